@@ -1,0 +1,1 @@
+"""Keep long documents searchable, with chunk vectors that know their document."""

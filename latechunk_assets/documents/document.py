@@ -1,0 +1,33 @@
+"""What every reader returns. Offsets are half-open code points into `Document.text`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    start: int
+    level: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    doc_id: str
+    text: str
+    title: str = ""
+    headings: tuple[Heading, ...] = ()
+    page_starts: tuple[int, ...] = ()
+    """Where each page or slide begins. Empty for a format without pages."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    line: int | None = None
+    """The document's line in a file that holds many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()
+    """The path of headings above the text, outermost first."""

@@ -1,0 +1,13 @@
+"""Failures that a user can mend. Each message is one line: the cause, then the fix."""
+
+
+class LatechunkError(Exception):
+    """The work failed, and nothing was published."""
+
+    exit_status = 1
+
+
+class UsageError(LatechunkError):
+    """The call, the settings or the labels are wrong."""
+
+    exit_status = 2

@@ -10,6 +10,8 @@ class Heading:
     start: int
     level: int
     text: str
+    end: int | None = None
+    """Where the heading stops and its body begins. By default, at the end of its line."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,34 @@
+"""Bytes to text, for any file that a user saved."""
+
+import io
+from pathlib import Path
+from typing import TextIO
+
+# Among all the code pages it knows, chardet reads a short Western text as Hebrew or Czech.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SAMPLE_BYTES = 4_000_000
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with LF for every line end. Raises OSError or UnicodeDecodeError."""
+    return decode(path.read_bytes())
+
+
+def decode(data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), _encoding(data, len(data))).read()
+
+
+def open_text(path: Path) -> TextIO:
+    """Like `read_text`, for a file too large to hold. Its opening decides the encoding."""
+    with path.open("rb") as file:
+        # With bytes to spare, chardet knows that the sample may end inside a character.
+        opening = file.read(_SAMPLE_BYTES + 4)
+    return path.open(encoding=_encoding(opening, _SAMPLE_BYTES))
+
+
+def _encoding(data: bytes, examined: int) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=max(examined, 1), include_encodings=ENCODINGS)
+    # It names none for a text full of control codes, such as a coloured log.
+    return found["encoding"] or "utf-8"

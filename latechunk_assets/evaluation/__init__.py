@@ -1,0 +1,1 @@
+"""Labelled questions, retrieval metrics, and reports that compare search systems."""

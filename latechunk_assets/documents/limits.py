@@ -8,7 +8,7 @@ MAX_TEXT_LENGTH = 200 * MB
 """Bytes of a text, Markdown or HTML file; characters of a JSONL row or of any extracted text."""
 MAX_UNPACKED_BYTES = 2_000 * MB
 MAX_PAGES = 20_000
-MAX_NESTING = 1_000
+MAX_NESTING = 5_000
 MAX_PARSER_SECONDS = 300.0
 MAX_PARSER_MEMORY_BYTES = 4_000 * MB
 

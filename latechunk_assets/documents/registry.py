@@ -31,6 +31,11 @@ _BUILT_IN = {
     ("txt", "text"): Reader(_ours("text"), "text-1", MAX_TEXT_LENGTH, isolated=False),
     ("md", "markdown"): Reader(_ours("markdown"), "markdown-1", MAX_TEXT_LENGTH),
     ("jsonl", "ndjson"): Reader(_ours("jsonl"), "jsonl-1", None, isolated=False, holds_many=True),
+    ("html", "htm", "xhtml"): Reader(_ours("html"), "html-1", MAX_TEXT_LENGTH),
+    ("pdf",): Reader(_ours("pdf"), "pdf-1"),
+    ("docx",): Reader(_ours("docx"), "docx-1"),
+    ("pptx",): Reader(_ours("pptx"), "pptx-1"),
+    ("epub",): Reader(_ours("epub"), "epub-1"),
 }
 
 

@@ -66,7 +66,7 @@ class Worker:
 
 
 def _serve() -> None:
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a parser prints must not end up among the replies.
     _limit_memory()
     while requests.peek(1):

@@ -52,16 +52,17 @@ def load_labels(path: Path, doc_ids: Collection[str], read_texts: ReadTexts) -> 
         collector.queries = read_queries(files[0])
         for file in files[1:]:
             if file.name.casefold() == "spans.tsv":
-                collector.add_spans(list(read_rows(file, SPANS_HEADER, header_optional=True)))
+                collector.add_spans(file)
             else:
-                collector.add_qrels(read_rows(file, QRELS_HEADER, header_optional=True))
+                collector.add_qrels(file)
     else:
-        collector.add_quotes([row for file in files for row in read_rows(file, QUOTES_HEADER)])
+        for file in files:
+            collector.add_quotes(file)
 
     labels = collector.labels()
     if not labels.queries:
-        detail = labels.problems[0] if labels.problems else HOW_TO_LABEL
-        raise UsageError(f"No usable label in {path}; {detail}")
+        cause = f" ({labels.problems[0]})" if labels.problems else ""
+        raise UsageError(f"No usable label in {path}{cause}; {HOW_TO_LABEL}")
     return labels
 
 
@@ -108,6 +109,8 @@ class _DocumentNames:
         return [name] if name in self._doc_ids else self._by_loose_name.get(self._loose(name), [])
 
     def resolve(self, name: str) -> str:
+        if not name:
+            raise _BadRowError("the document is empty; name it on every row")
         match self.matches(name):
             case [doc_id]:
                 return doc_id
@@ -140,9 +143,12 @@ class _Collector:
         self._read_texts = read_texts
         self._grades: dict[str, dict[str, int]] = defaultdict(dict)
         self._spans: dict[str, list[Span]] = defaultdict(list)
+        self._ids_by_question: dict[str, str] = {}
         self._problems: list[str] = []
 
-    def add_qrels(self, rows: Iterable[Row]) -> None:
+    def add_qrels(self, file: Path) -> None:
+        rows = self._rows(file, QRELS_HEADER)
+
         def add(row: Row) -> None:
             query_id, grade = self._query_id(row), _whole_number(row, "score")
             if grade > 0:
@@ -150,7 +156,8 @@ class _Collector:
 
         self._add_each(rows, add)
 
-    def add_spans(self, rows: Sequence[Row]) -> None:
+    def add_spans(self, file: Path) -> None:
+        rows = self._rows(file, SPANS_HEADER)
         texts = self._texts(rows)
 
         def add(row: Row) -> None:
@@ -166,16 +173,18 @@ class _Collector:
 
         self._add_each(rows, add)
 
-    def add_quotes(self, rows: Sequence[Row]) -> None:
+    def add_quotes(self, file: Path) -> None:
+        rows = self._rows(file, QUOTES_HEADER)
         texts = self._texts(row for row in rows if row.cells["quote"])
         finder = cache(lambda doc_id: QuoteFinder(texts.get(doc_id, "")))
-        query_ids: dict[str, str] = {}
 
         def add(row: Row) -> None:
             question, quote = " ".join(row.cells["query"].split()), row.cells["quote"]
             if not question:
                 raise _BadRowError("the question is empty; repeat it on each of its rows")
-            query_id = query_ids.setdefault(question.casefold(), f"q{len(query_ids) + 1}")
+            query_id = self._ids_by_question.setdefault(
+                question.casefold(), f"q{len(self.queries) + 1}"
+            )
             self.queries.setdefault(query_id, question)
             doc_id = self._names.resolve(row.cells["document"])
             places = finder(doc_id).find(quote) if quote else []
@@ -198,6 +207,13 @@ class _Collector:
             spans={id_: list(dict.fromkeys(spans)) for id_, spans in self._spans.items()},
             problems=self._problems,
         )
+
+    def _rows(self, file: Path, header: Sequence[str]) -> list[Row]:
+        # BEIR's columns have a fixed order, and many tools write them without a header.
+        rows = list(read_rows(file, header, header_optional=header != QUOTES_HEADER))
+        if not rows:
+            self._problems.append(f"{file.name}: it has no rows; fill it or remove it")
+        return rows
 
     def _add_each(self, rows: Iterable[Row], add: Callable[[Row], None]) -> None:
         for row in rows:
@@ -229,6 +245,6 @@ class _Collector:
 def _whole_number(row: Row, column: str) -> int:
     cell = row.cells[column]
     # Data frames write 12 as 12.0. Three zeros could be a thousands group, so they are refused.
-    if match := re.fullmatch(r"([+-]?\d{1,18})(?:[.,]00?)?", cell):
+    if match := re.fullmatch(r"([+-]?\d{1,18})(?:[.,]0{0,2})?", cell):
         return int(match[1])
     raise _BadRowError(f"the {column} is {cell!r}; give a whole number, in digits only")

@@ -42,7 +42,10 @@ def read_rows(path: Path, header: Sequence[str], *, header_optional: bool = Fals
         header_row, layout = 0, columns
         separator = max(SEPARATORS, key="".join(top).count)
     else:
-        raise UsageError(f"{path} has no header; add a first row of: {', '.join(header)}")
+        raise UsageError(
+            f"{path} has no header with the columns {', '.join(header)}; "
+            "save it as CSV, with all of them named in its first row"
+        )
 
     body = islice(io.StringIO(text), header_row, None)
     number = header_row
@@ -87,8 +90,8 @@ def _parse_query(line: str, place: str) -> tuple[str, str]:
     fix = 'write one query a line, such as {"_id": "q1", "text": "Who pays for shipping?"}'
     try:
         record = json.loads(line)
-    except ValueError as error:
-        raise UsageError(f"{place} is not valid JSON; {fix}") from error
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{place} is not valid JSON ({error.msg}); {fix}") from error
     if not isinstance(record, dict):
         raise UsageError(f"{place} is not a JSON object; {fix}")
     fields = {key.strip().casefold(): value for key, value in record.items()}

@@ -44,7 +44,7 @@ def verdict(results: Mapping[str, Result], live: str) -> str:
         sentences.append("No other dense method that uses context scores higher.")
     if gains and gains[best] < 0:
         sentences.append("Among dense methods, naive chunking scores highest here.")
-    if baseline.queries < FEW_QUERIES:
+    if results[live].queries < FEW_QUERIES:
         sentences.append("With so few queries, take this as a hint, and label more.")
     return " ".join(sentences)
 

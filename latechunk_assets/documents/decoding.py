@@ -1,6 +1,7 @@
 """Bytes to text, for any file that a user saved."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -14,8 +15,8 @@ def read_text(path: Path) -> str:
     return decode(path.read_bytes())
 
 
-def decode(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), _encoding(data, len(data))).read()
+def decode(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), _encoding(data, len(data), encodings)).read()
 
 
 def open_text(path: Path) -> TextIO:
@@ -23,12 +24,12 @@ def open_text(path: Path) -> TextIO:
     with path.open("rb") as file:
         # With bytes to spare, chardet knows that the sample may end inside a character.
         opening = file.read(_SAMPLE_BYTES + 4)
-    return path.open(encoding=_encoding(opening, _SAMPLE_BYTES))
+    return path.open(encoding=_encoding(opening, _SAMPLE_BYTES, ENCODINGS))
 
 
-def _encoding(data: bytes, examined: int) -> str:
+def _encoding(data: bytes, examined: int, encodings: Sequence[str]) -> str:
     import chardet
 
-    found = chardet.detect(data, max_bytes=max(examined, 1), include_encodings=ENCODINGS)
+    found = chardet.detect(data, max_bytes=max(examined, 1), include_encodings=encodings)
     # It names none for a text full of control codes, such as a coloured log.
     return found["encoding"] or "utf-8"

@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from latechunk_assets.documents.builder import DocumentBuilder, one_line
-from latechunk_assets.documents.decoding import decode
 from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.formats.archive import check_archive
 from latechunk_assets.documents.formats.html import add_page
@@ -30,7 +29,7 @@ def read(path: Path, doc_id: str) -> Document:
         labels = _contents(book, package, package_name)
         for chapter in chapters:
             start, headings_before = builder.length, len(builder.headings)
-            add_page(builder, decode(book.read(chapter)))
+            add_page(builder, book.read(chapter))
             # Many books style a paragraph as the chapter's title; the contents still name it.
             if len(builder.headings) == headings_before and labels.get(chapter):
                 builder.name_from(start, labels[chapter], level=1)

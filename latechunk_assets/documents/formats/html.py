@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from chardet.registry import lookup_encoding
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from latechunk_assets.documents.builder import LINE, PARAGRAPH, DocumentBuilder, one_line
+from latechunk_assets.documents.decoding import ENCODINGS, decode
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.formats.text import read_prose
+from latechunk_assets.documents.formats.text import refuse_binary
 from latechunk_assets.documents.limits import MAX_NESTING, enforce
 
 _NOT_CONTENT = """
@@ -29,17 +31,19 @@ _PARAGRAPHS = {
     *("ul", "ol", "dl", "table", "caption", "form", "fieldset", "legend", *_HEADINGS),
 }
 _BREAKS = {"br", *_LINES, *_PARAGRAPHS}
+_CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w:-]*)(\s[^<>]*)?/>")
 
 
 def read(path: Path, doc_id: str) -> Document:
     builder = DocumentBuilder()
-    title = add_page(builder, read_prose(path))
+    title = add_page(builder, path.read_bytes())
     return builder.build(doc_id, title)
 
 
-def add_page(builder: DocumentBuilder, markup: str) -> str:
+def add_page(builder: DocumentBuilder, data: bytes) -> str:
     """Add a page's content, and return its title."""
+    markup = refuse_binary(decode(data, (*ENCODINGS, *_declared_encodings(data))))
     # To an HTML parser, XHTML's <title/> or <script/> would swallow the rest of the page.
     tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", markup).replace("\xad", ""))
     title = tree.css_first("head > title")
@@ -52,6 +56,13 @@ def add_page(builder: DocumentBuilder, markup: str) -> str:
                 node.decompose(recursive=False)
         _Renderer(builder).render(content)
     return title.text() if title else ""
+
+
+def _declared_encodings(data: bytes) -> list[str]:
+    """One more to choose from, not the answer: an editor may have saved the page in another."""
+    names = (lookup_encoding(label.decode()) for label in _CHARSET.findall(data[:2048]))
+    # Pages that claim Latin-1 mean Windows-1252, as browsers know.
+    return [name for name in names if name and name != "iso8859-1"]
 
 
 class _Renderer:

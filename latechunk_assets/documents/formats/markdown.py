@@ -7,8 +7,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from latechunk_assets.documents.decoding import read_text
 from latechunk_assets.documents.document import Document, Heading
-from latechunk_assets.documents.formats.text import read_prose
+from latechunk_assets.documents.formats.text import refuse_binary
 from latechunk_assets.documents.titles import choose_title, top_heading
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w-]+ *[:=])(.*?)\n(?:\1|\.\.\.) *$", re.S | re.M)
@@ -18,7 +19,7 @@ _INLINE = MarkdownIt()
 
 
 def read(path: Path, doc_id: str) -> Document:
-    text = read_prose(path)
+    text = refuse_binary(read_text(path))
     front_matter = _FRONT_MATTER.match(text)
     headings = tuple(_headings(text, front_matter.end() if front_matter else 0))
     declared = _declared_title(front_matter[1], front_matter[2]) if front_matter else ""

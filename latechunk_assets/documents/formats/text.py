@@ -8,11 +8,10 @@ from latechunk_assets.documents.limits import UnreadableFile
 
 
 def read(path: Path, doc_id: str) -> Document:
-    return Document(doc_id, read_prose(path))
+    return Document(doc_id, refuse_binary(read_text(path)))
 
 
-def read_prose(path: Path) -> str:
-    text = read_text(path)
+def refuse_binary(text: str) -> str:
     # A stray NUL is harmless. Many mean a binary file, or a copy that has not been filled in yet.
     if text.count("\0") > max(len(text) // 10, 2):
         raise UnreadableFile("holds binary data, not text")

@@ -15,6 +15,7 @@ _PAGE_NUMBER = re.compile(
     r"(\d{1,3}([-–]\d{1,3})?|(?=[ivx])x{0,3}(ix|iv|v?i{0,3}))"
     r"( ?(of|von|de|sur|/) ?\d+)?[-–—|\]) ]*"
 )
+_OUTER_NUMBER = re.compile(r"^(\d{1,3}|[ivx]+) | (\d{1,3}|[ivx]+)$")
 _NUMBER = re.compile(r"(?<!\d)\d{1,4}(?!\d)")
 
 
@@ -23,6 +24,7 @@ class _Row:
     page: int
     spans: list[Span]
     outermost: bool
+    small: bool
 
     @property
     def text(self) -> str:
@@ -35,21 +37,19 @@ class _Row:
     def signatures(self) -> set[tuple[int, str, int | None]]:
         """What recurs from page to page: the text, or the text around a number that counts up."""
         text = self.text
-        return {(self.slot, text, None)} | {
+        if not self.small and (text.endswith(".") or self.spans[0].bold):
+            return {(self.slot, text, None)}  # A sentence or a heading, whose number matters.
+        # In small print, a number at either end is the page's even where pages are missing.
+        constant = _OUTER_NUMBER.sub("", text) if self.small else text
+        return {(self.slot, constant, None)} | {
             (self.slot, text[: found.start()] + text[found.end() :], int(found[0]) - self.page)
             for found in _NUMBER.finditer(text)
         }
 
 
 def without_furniture(pages: list[Page]) -> list[list[Span]]:
-    # Anything larger than the body is a heading, even if slide after slide repeats it.
-    largest = 1.15 * body_size(span for page in pages for span in page.spans)
-    rows = [
-        row
-        for number, page in enumerate(pages)
-        for row in _margin_rows(page, number)
-        if min(span.size for span in row.spans) <= largest
-    ]
+    body = body_size(span for page in pages for span in page.spans)
+    rows = [row for number, page in enumerate(pages) for row in _margin_rows(page, number, body)]
     seen = Counter(signature for row in rows for signature in row.signatures())
     enough = 2 if len(pages) <= 5 else 3
     recurring = [any(seen[one] >= enough for one in row.signatures()) for row in rows]
@@ -60,17 +60,13 @@ def without_furniture(pages: list[Page]) -> list[list[Span]]:
         if recurs
         or (row.outermost and _PAGE_NUMBER.fullmatch(row.text))
         # The header of a short chapter appears once, but in the usual place and with its number.
-        or (slots[row.slot] >= enough and any(_is_number(span) for span in row.spans))
+        or (slots[row.slot] >= enough and _OUTER_NUMBER.search(row.text))
         for span in row.spans
     }
     return [[span for span in page.spans if id(span) not in unwanted] for page in pages]
 
 
-def _is_number(span: Span) -> bool:
-    return bool(_PAGE_NUMBER.fullmatch(span.text))
-
-
-def _margin_rows(page: Page, number: int) -> Iterator[_Row]:
+def _margin_rows(page: Page, number: int, body: float) -> Iterator[_Row]:
     """The rows at the top and at the bottom that white space sets apart from the body."""
     rows: list[list[Span]] = []
     for span in sorted(page.spans, key=lambda span: span.baseline):
@@ -86,4 +82,7 @@ def _margin_rows(page: Page, number: int) -> Iterator[_Row]:
             if abs(inwards[count][0].baseline - row[0].baseline) > 1.8 * row[0].size:
                 set_apart = count
         for index, row in enumerate(inwards[:set_apart]):
-            yield _Row(number, row, outermost=index == 0)
+            size = min(span.size for span in row)
+            # Larger type makes a heading, even if slide after slide repeats it.
+            if size <= 1.15 * body:
+                yield _Row(number, row, outermost=index == 0, small=size < body)

@@ -16,7 +16,7 @@ from latechunk_assets.documents.formats.pdf.spans import body_size
 _MAX_LENGTH = 150
 _MAX_LINES = 3
 _MIN_BODY_LENGTH = 40
-_NOT_A_HEADING = re.compile(r".*([.,;]|\. ?\. ?\..*)|(Figure|Fig\.|Table|Abbildung|Tabelle) \d.*")
+_NOT_A_HEADING = re.compile(r".*([.,;]| … .*)|(Figure|Fig\.|Table|Abbildung|Tabelle) \d.*")
 
 Placed = tuple[int, Line]
 """A line, and its offset in the document's text."""

@@ -13,6 +13,7 @@ _LIST_ITEM = re.compile(r"[•◦▪■●‣*–-] |\(?(\d{1,2}|[a-z])[.)] ")
 _BROKEN_WORD = re.compile(r"\b(\w+)[-‐\xad]\s*$")
 _COMPOUND = re.compile(r"\b(\w+)[-‐](?=(\w+))")
 _HYPHENATED_PREFIXES = {"self", "well", "half", "cross", "third", "quasi"}
+_LEADER = re.compile(r" ?(?:\. ?){5,}")
 _FIRST_WORD = re.compile(r"\w*")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{2}")
 
@@ -41,7 +42,7 @@ def join_lines(pages: list[list[Span]]) -> list[Line]:
             following = _separator(span, after, leading, margin)
             if following != PARAGRAPH and (broken := _BROKEN_WORD.search(text)):
                 text, following = _mended(text, broken[1], after.text, compounds)
-        lines.append(Line(page, span, text.replace("\xad", ""), separator))
+        lines.append(Line(page, span, _LEADER.sub(" … ", text).replace("\xad", ""), separator))
         separator = following
     return lines
 
@@ -57,7 +58,13 @@ def _neighbours(spans: list[Span], index: int) -> list[Span]:
     """The lines around this one in its column, itself included."""
     span = spans[index]
     around = spans[max(index - 3, 0) : index + 4]
-    return [near for near in around if abs(near.left - span.left) < 4 * span.size]
+    return [
+        near
+        for near in around
+        if near.size == span.size
+        and abs(near.left - span.left) < 4 * span.size
+        and abs(near.baseline - span.baseline) < 4 * span.size
+    ]
 
 
 def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
@@ -75,6 +82,8 @@ def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
         return " " if runs_on and step < 2.6 and before.right > margin - size else PARAGRAPH
     if max(before.cells, after.cells) > 2 or _LIST_ITEM.match(after.text):
         return LINE
+    if _LEADER.search(before.text):
+        return LINE
     if finished and after.left - before.left > 0.7 * size and not _LIST_ITEM.match(before.text):
         return PARAGRAPH  # An indented first line.
     if not runs_on and margin - before.right > _first_word_width(after) + size:
@@ -83,6 +92,8 @@ def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
 
 
 def _first_word_width(span: Span) -> float:
+    if _UNSPACED_SCRIPT.match(span.text):
+        return 2 * span.size
     return (span.right - span.left) * len(span.text.split()[0]) / len(span.text)
 
 

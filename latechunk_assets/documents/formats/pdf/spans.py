@@ -77,17 +77,25 @@ class _Characters:
 
     def _split(self, words: list[tuple[int, int]]) -> Iterator[Span]:
         """Cut a line at its wide gaps."""
-        first = words[0][0]
-        turns, size = self._turns_and_size(first)
-        left, right = self._extent(first, words[0][1], turns)
-        last = words[0][1]
-        for start, end in words[1:]:
-            word_left, word_right = self._extent(start, end, turns)
+        turns, size = self._turns_and_size(words[0][0])
+        measured = self._measured(words, turns, size)
+        first, last, left, right = next(measured)
+        for start, end, word_left, word_right in measured:
             if max(word_left - right, left - word_right) > WIDE_GAP * size:
                 yield self._span(first, last, left, right)
                 first, left, right = start, word_left, word_right
             last, left, right = end, min(left, word_left), max(right, word_right)
         yield self._span(first, last, left, right)
+
+    def _measured(
+        self, words: list[tuple[int, int]], turns: int, size: float
+    ) -> Iterator[tuple[int, int, float, float]]:
+        for start, end in words:
+            left, right = self._extent(start, end, turns)
+            if right - left <= (end - start) * WIDE_GAP * size:
+                yield start, end, left, right
+            else:  # Some tables draw a row of marks as one word, with wide letter spacing.
+                yield from ((i, i + 1, *self._extent(i, i + 1, turns)) for i in range(start, end))
 
     def _span(self, start: int, end: int, left: float, right: float) -> Span:
         # The ends of a span are often a bullet, a drop capital or a footnote mark.

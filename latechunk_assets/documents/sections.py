@@ -64,7 +64,8 @@ def _edges(document: Document, start: int, end: int) -> Iterator[int]:
     while end - start > MAX_SECTION_LENGTH:
         last = min(start + MAX_SECTION_LENGTH, end - _MIN_PIECE_LENGTH)
         start = min(
-            _candidates(document, start + _MIN_PIECE_LENGTH, last),
+            # Reversed, so that in repetitive text a tie goes to the longest piece.
+            reversed(_candidates(document, start + _MIN_PIECE_LENGTH, last)),
             key=lambda cut: zlib.crc32(text[cut : cut + 64].encode(errors="replace")),
         )
         yield start

@@ -63,8 +63,9 @@ def test_declared_encodings(page, declared, saved_as, text):
 
 def test_nesting_is_limited(page):
     assert page("<div>" * 2_000 + "Deep").text == "Deep"
-    with pytest.raises(UnreadableFile, match="levels of nesting"):
-        page("<div>" * 6_000 + "Deeper")
+    for too_deep in ("<div>" * 200_000, "<span>" * 6_000):
+        with pytest.raises(UnreadableFile, match="levels of nesting"):
+            page(too_deep + "Deeper")
 
 
 def write_book(path, extra=()):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from chardet.registry import lookup_encoding
@@ -32,6 +33,7 @@ _PARAGRAPHS = {
 }
 _BREAKS = {"br", *_LINES, *_PARAGRAPHS}
 _CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
+_CONTAINER_TAG = re.compile(r"<(/?)(?:div|section|blockquote|ul|ol|table)\b", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w:-]*)(\s[^<>]*)?/>")
 
 
@@ -45,7 +47,11 @@ def add_page(builder: DocumentBuilder, data: bytes) -> str:
     """Add a page's content, and return its title."""
     markup = refuse_binary(decode(data, (*ENCODINGS, *_declared_encodings(data))))
     # To an HTML parser, XHTML's <title/> or <script/> would swallow the rest of the page.
-    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", markup).replace("\xad", ""))
+    markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup).replace("\xad", "")
+    # The parser's time grows with the square of the depth, so the worst is refused beforehand.
+    depths = accumulate(-1 if closing else 1 for closing in _CONTAINER_TAG.findall(markup))
+    enforce(max(depths, default=0), MAX_NESTING, "levels of nesting")
+    tree = LexborHTMLParser(markup)
     title = tree.css_first("head > title")
     mains = tree.css("main:not([hidden]), [role=main]")
     content = mains[0] if len(mains) == 1 else tree.body

@@ -1,7 +1,7 @@
 """Removes running headers, footers and page numbers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,9 +50,8 @@ class _Row:
 def without_furniture(pages: list[Page]) -> list[list[Span]]:
     body = body_size(span for page in pages for span in page.spans)
     rows = [row for number, page in enumerate(pages) for row in _margin_rows(page, number, body)]
-    seen = Counter(signature for row in rows for signature in row.signatures())
     enough = 2 if len(pages) <= 5 else 3
-    recurring = [any(seen[one] >= enough for one in row.signatures()) for row in rows]
+    recurring = _recurring(rows, enough)
     slots = Counter(row.slot for row, recurs in zip(rows, recurring, strict=True) if recurs)
     unwanted = {
         id(span)
@@ -64,6 +63,21 @@ def without_furniture(pages: list[Page]) -> list[list[Span]]:
         for span in row.spans
     }
     return [[span for span in page.spans if id(span) not in unwanted] for page in pages]
+
+
+def _recurring(rows: list[_Row], enough: int) -> list[bool]:
+    """Whether each row is on enough pages, one of them close by. Text repeats too, but apart."""
+    pages_of = defaultdict(set)
+    for row in rows:
+        for signature in row.signatures():
+            pages_of[signature].add(row.page)
+    return [
+        any(
+            len(pages) >= enough and any(row.page + step in pages for step in (-2, -1, 1, 2))
+            for pages in map(pages_of.__getitem__, row.signatures())
+        )
+        for row in rows
+    ]
 
 
 def _margin_rows(page: Page, number: int, body: float) -> Iterator[_Row]:

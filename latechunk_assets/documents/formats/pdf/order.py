@@ -79,7 +79,8 @@ def _joined(pieces: list[Span]) -> Span:
             cells.append(after.text)
         else:
             # Keep a footnote mark from becoming the last digit of a number.
-            apart = gap > 0.15 or (before.text[-1].isdigit() and after.text[0].isdigit())
+            digits = before.text[-1].isdigit() and after.text[0].isdigit()
+            apart = gap > 0.15 or digits or before.text.endswith(" ")
             cells[-1] = cells[-1].rstrip() + " " * apart + after.text
     # One gap is as often a bullet's or a section number's as a table's.
     separator = CELL if len(cells) > 2 else " "

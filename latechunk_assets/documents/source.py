@@ -45,7 +45,7 @@ def list_source(
     follow_outside_links: bool = False,
 ) -> Listing:
     """List `root`, a folder or one file. `skip` holds paths below it to leave out."""
-    walk = _Walk(root, _patterns(include), _patterns(exclude), skip, follow_outside_links)
+    walk = _Walk(root, path_patterns(include), path_patterns(exclude), skip, follow_outside_links)
     try:
         status = root.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -158,7 +158,7 @@ class _Walk:
         return is_folder or not self._include or self._include.match_file(name)
 
 
-def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
+def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
     if not lines:
         return None
     from pathspec import GitIgnoreSpec

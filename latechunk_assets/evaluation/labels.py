@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from latechunk_assets.documents.label_files import is_queries_file, label_files
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.quotes import QuoteFinder
 from latechunk_assets.evaluation.rows import Row, read_queries, read_rows
@@ -48,7 +49,7 @@ def load_labels(path: Path, doc_ids: Collection[str], read_texts: ReadTexts) -> 
     if not files:
         raise UsageError(f"No labels at {path}; {HOW_TO_LABEL}")
     collector = _Collector(_DocumentNames(doc_ids), read_texts)
-    if _is_queries_file(files[0]):
+    if is_queries_file(files[0]):
         collector.queries = read_queries(files[0])
         for file in files[1:]:
             if file.name.casefold() == "spans.tsv":
@@ -64,35 +65,6 @@ def load_labels(path: Path, doc_ids: Collection[str], read_texts: ReadTexts) -> 
         cause = f" ({labels.problems[0]})" if labels.problems else ""
         raise UsageError(f"No usable label in {path}{cause}; {HOW_TO_LABEL}")
     return labels
-
-
-def label_files(path: Path) -> list[Path]:
-    """The files that `load_labels` would read, with queries.jsonl first if it is one of them."""
-    if path.is_file():
-        return _beir_files(path.parent) if _is_queries_file(path) else [path]
-    return _beir_files(path) or [
-        file
-        for name, file in _entries(path).items()
-        # Office programs leave hidden lock files beside an open sheet.
-        if name.endswith(".csv") and not name.startswith((".", "~$")) and file.is_file()
-    ]
-
-
-def _is_queries_file(path: Path) -> bool:
-    return path.name.casefold() == "queries.jsonl"
-
-
-def _beir_files(folder: Path) -> list[Path]:
-    entries = _entries(folder)
-    qrels = _entries(entries["qrels"]).get("test.tsv") if "qrels" in entries else None
-    judgements = [file for file in (qrels, entries.get("spans.tsv")) if file]
-    return (
-        [entries["queries.jsonl"], *judgements] if judgements and "queries.jsonl" in entries else []
-    )
-
-
-def _entries(folder: Path) -> dict[str, Path]:
-    return {entry.name.casefold(): entry for entry in sorted(folder.glob("*"))}
 
 
 class _BadRowError(Exception):

@@ -1,0 +1,1 @@
+latechunk_assets/defs/dagster.yaml

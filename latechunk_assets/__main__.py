@@ -1,0 +1,3 @@
+from latechunk_assets.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""The `latechunk` command. Each subcommand imports what it needs when it runs, and no sooner."""
+
+import sys
+
+import click
+
+from latechunk_assets.cli import auditing, evaluating, indexing, searching
+from latechunk_assets.cli.common import config_option, note
+from latechunk_assets.errors import LatechunkError
+
+
+@click.group(
+    commands=[
+        *(indexing.init, indexing.index, indexing.ui, indexing.rollback),
+        *(searching.search, searching.export, evaluating.evaluate, evaluating.tune),
+        *(auditing.status, auditing.lineage, auditing.sql, auditing.doctor),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="latechunk")
+@config_option
+def latechunk() -> None:
+    """Keep a folder of long documents searchable, with chunks that know their document."""
+
+
+def main() -> None:
+    try:
+        latechunk()
+    except LatechunkError as error:
+        note(f"Error: {error}")
+        sys.exit(error.exit_status)
+    except OSError as error:
+        note(f"Error: {error}. Check the free space and permissions, then run the command again.")
+        sys.exit(1)

@@ -1,0 +1,101 @@
+"""Commands that measure the index on the user's labels."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from latechunk_assets.cli.common import (
+    config_option,
+    json_option,
+    note,
+    open_project,
+    say,
+    say_json,
+    say_table,
+)
+
+METHODS = ["focused", "late", "naive"]
+SYSTEMS = [*METHODS, "naive+head", "bm25", "hybrid", "reranked"]
+
+
+@click.command("eval")
+@click.option(
+    "--system",
+    "systems",
+    type=click.Choice(SYSTEMS),
+    multiple=True,
+    help="Compare only these, besides naive and the live search.",
+)
+@config_option
+@json_option
+def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
+    """Compare the methods with naive chunking, on your labels."""
+    from rich.console import Console
+
+    from latechunk_assets.defs.launch import run_evaluation
+    from latechunk_assets.evaluation.results import Evaluation
+    from latechunk_assets.evaluation.tables import terminal_table
+    from latechunk_assets.evaluation.testbed import require_labels
+    from latechunk_assets.store.history import report_name
+
+    project = open_project()
+    require_labels(project)
+    project.generations.require_live()
+    generation = run_evaluation(project, systems)
+    evaluation = project.state.load(report_name(generation, ".json"), Evaluation)
+    assert evaluation
+    report = project.state.path(report_name(generation, ".html"))
+    if as_json:
+        for problem in evaluation.problems:
+            note(problem)
+        say_json(evaluation.summary() | {"report": report})
+    else:
+        Console().print(terminal_table(evaluation))
+        say(f"\nReport: {report}")
+
+
+@click.command()
+@click.option(
+    "--method", "methods", type=click.Choice(METHODS), multiple=True, help="Default: all."
+)
+@click.option(
+    "--size", "sizes", type=click.IntRange(8), multiple=True, help="Default: 64, 128 and 256."
+)
+@config_option
+@json_option
+def tune(methods: Any, sizes: tuple[int, ...], as_json: bool) -> None:
+    """Find the method and chunk size that suit your labels."""
+    from latechunk_assets.evaluation import tuning
+    from latechunk_assets.evaluation.testbed import Testbed
+    from latechunk_assets.evaluation.wording import points, signed_points
+
+    project = open_project()
+    result = tuning.tune(Testbed(project, project.generations.require_live()), sizes, methods)
+    best, gain = result.best, result.gain
+    settings = f'[chunker]\nmax_tokens = {best.max_tokens}\n\n[embedding]\nmethod = "{best.method}"'
+    if as_json:
+        say_json(asdict(result) | {"gain": gain.model_dump(), "settings": settings})
+        return
+    say(f"Dense nDCG@10 by {result.level}\n", bold=True)
+    marks = {best: "best", result.current: "current"}
+    say_table(
+        ["method", "max_tokens", "choosing half", "held-out half", ""],
+        (
+            [it.method, it.max_tokens, points(it.choosing), points(it.held_out), marks.get(it)]
+            for it in sorted(result.candidates, key=lambda it: -it.choosing)
+        ),
+    )
+    if best == result.current:
+        say("\nThe current settings did best. Keep them:")
+    else:
+        advice = (
+            "Paste this" if gain.direction == "better" else "No clear gain. To try it, paste this"
+        )
+        say(
+            f"\nOn the {result.held_out_queries} queries that did not choose it, the best differs "
+            f"from the current by {signed_points(gain.mean)} points (95% interval "
+            f"{signed_points(gain.low)} to {signed_points(gain.high)}).\n"
+            f"{advice} into latechunk.toml:"
+        )
+    say(f"\n{settings}")

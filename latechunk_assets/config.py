@@ -1,0 +1,161 @@
+"""A project's settings: `latechunk.toml`, validated and frozen."""
+
+import difflib
+import tomllib
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic_core import ErrorDetails
+
+from latechunk_assets.documents.decoding import read_text
+from latechunk_assets.errors import UsageError
+
+CONFIG_NAME = "latechunk.toml"
+DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+Method = Literal["focused", "late", "naive"]
+Layout = Literal[Method, "naive+head"]
+"""The methods, and a baseline that only evaluations use."""
+Mode = Literal["hybrid", "dense", "keyword"]
+System = Literal["naive", "naive+head", "late", "focused", "bm25", "hybrid", "reranked"]
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+Pooling = Literal["mean", "cls"]
+Language = Literal[
+    "Arabic", "Danish", "Dutch", "English", "Finnish", "French", "German", "Greek", "Hungarian",
+    "Italian", "Norwegian", "Portuguese", "Romanian", "Russian", "Spanish", "Swedish", "Tamil",
+    "Turkish",
+]  # fmt: skip
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context or Path.cwd()
+    return (folder / path.expanduser()).resolve()
+
+
+def _hub_name_or_folder(name: str, info: ValidationInfo) -> str:
+    folder = _beside_config(Path(name), info)
+    return str(folder) if folder.is_dir() or name.startswith((".", "~")) else name
+
+
+def _cron_expression(expression: str) -> str:
+    try:
+        CronSim(expression, datetime.now())
+    except CronSimError as error:
+        raise ValueError(f'{error}. Give five fields, such as "0 3 * * *"') from None
+    return expression
+
+
+ProjectPath = Annotated[Path, AfterValidator(_beside_config)]
+ModelName = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class SourceSettings(Frozen):
+    path: ProjectPath
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    follow_outside_links: bool = False
+
+
+class ModelSettings(Frozen):
+    name: ModelName = DEFAULT_MODEL
+    revision: str | None = None
+    precision: Precision = "auto"
+    trust_remote_code: bool = False
+    # Each of these overrides the model's profile.
+    pooling: Pooling | None = None
+    query_prompt: str | None = None
+    document_prompt: str | None = None
+    query_adapter: str | None = None
+    document_adapter: str | None = None
+    context: int | None = Field(None, ge=64)
+    matryoshka: tuple[int, ...] | None = None
+    damping: float | None = Field(None, ge=0)
+    head_damping: float | None = Field(None, ge=0)
+    window: int | None = Field(None, ge=64)
+    head_tokens: int | None = Field(None, ge=0, le=256)
+
+
+class ChunkerSettings(Frozen):
+    strategy: Literal["sentence", "fixed"] = "sentence"
+    max_tokens: int = Field(128, ge=8)
+
+
+class EmbeddingSettings(Frozen):
+    method: Method = "focused"
+    dimensions: int | None = Field(None, ge=1)
+
+
+class SearchSettings(Frozen):
+    mode: Mode = "hybrid"
+    language: Language = "English"
+    rerank: bool = False
+    reranker: ModelName = DEFAULT_RERANKER
+
+
+class EvalSettings(Frozen):
+    path: ProjectPath | None = None
+    systems: tuple[System, ...] = get_args(System)
+    sample_tokens: int = Field(500_000, ge=0)
+    rerank_queries: int = Field(100, ge=1)
+
+
+class AutomationSettings(Frozen):
+    cron: Annotated[str, AfterValidator(_cron_expression)] | None = None
+
+
+class StateSettings(Frozen):
+    shards: int = Field(4, ge=1, le=4096)
+    keep_hours: float = Field(24, ge=0)
+
+
+class Settings(Frozen):
+    source: SourceSettings
+    model: ModelSettings = ModelSettings()
+    chunker: ChunkerSettings = ChunkerSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
+    eval: EvalSettings = EvalSettings()
+    automation: AutomationSettings = AutomationSettings()
+    state: StateSettings = StateSettings()
+
+
+def load_settings(file: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(read_text(file)), context=file.parent)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read {file}: {error.strerror}. "
+            "Run `latechunk init SOURCE` there, or pass --config FILE."
+        ) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}. Mend that line.") from None
+    except ValidationError as error:
+        # A misspelt name also makes the right one missing, so it is the better clue.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise UsageError(f"{file}: {_explain(first)}") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    name = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "missing":
+        return 'source.path is missing. Add path = "your-folder" under [source].'
+    if problem["type"] == "extra_forbidden":
+        likely = difflib.get_close_matches(name.lower(), _setting_names(), n=1, cutoff=0.5)
+        fix = f"Did you mean {likely[0]}?" if likely else "Remove it."
+        return f"there is no setting {name}. {fix}"
+    return f"{name} cannot be {problem['input']!r}. {problem['msg']}."
+
+
+def _setting_names() -> list[str]:
+    tables: dict[str, Any] = {
+        name: field.annotation for name, field in Settings.model_fields.items()
+    }
+    return [*tables, *(f"{name}.{key}" for name in tables for key in tables[name].model_fields)]

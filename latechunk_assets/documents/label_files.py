@@ -1,0 +1,32 @@
+"""Finds the files that hold labels: an evaluation reads them, and a source leaves them out."""
+
+from pathlib import Path
+
+
+def label_files(path: Path) -> list[Path]:
+    """The files of the labels at a path, with queries.jsonl first if it is one of them."""
+    if path.is_file():
+        return _beir_files(path.parent) if is_queries_file(path) else [path]
+    return _beir_files(path) or [
+        file
+        for name, file in _entries(path).items()
+        # Office programs leave hidden lock files beside an open sheet.
+        if name.endswith(".csv") and not name.startswith((".", "~$")) and file.is_file()
+    ]
+
+
+def is_queries_file(path: Path) -> bool:
+    return path.name.casefold() == "queries.jsonl"
+
+
+def _beir_files(folder: Path) -> list[Path]:
+    entries = _entries(folder)
+    qrels = _entries(entries["qrels"]).get("test.tsv") if "qrels" in entries else None
+    judgements = [file for file in (qrels, entries.get("spans.tsv")) if file]
+    return (
+        [entries["queries.jsonl"], *judgements] if judgements and "queries.jsonl" in entries else []
+    )
+
+
+def _entries(folder: Path) -> dict[str, Path]:
+    return {entry.name.casefold(): entry for entry in sorted(folder.glob("*"))}

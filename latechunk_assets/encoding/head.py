@@ -1,0 +1,56 @@
+"""The head: the few lines that tell a passage which document it is in, and who is meant."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from latechunk_assets.chunking.chunkers import Chunk
+from latechunk_assets.chunking.tokens import Tokenizer
+from latechunk_assets.encoding.parties import Parties
+
+SHORTEST_OPENING = 12
+
+
+class Heads:
+    """The heads of one document's windows."""
+
+    def __init__(self, title: str, text: str, tokenizer: Tokenizer, tokens: int) -> None:
+        self._text, self._tokenizer, self._tokens = text, tokenizer, tokens
+        self._parties = Parties(text)
+        self._title = tokenizer.clip(_one_line(title), tokens)
+        opening = _one_line(text.lstrip()[: tokens * 32]).lstrip("# ")
+        if self._title and opening.startswith(_one_line(title)):
+            opening = opening.removeprefix(_one_line(title)).lstrip()
+        room = tokens - tokenizer.count(self._title)
+        self._opening = tokenizer.clip(opening, max(room, min(tokens, SHORTEST_OPENING)))
+
+    def above(self, chunks: Sequence[Chunk], *, whole_document: bool = False) -> str:
+        """Title, opening, the headings that these chunks share, and the names behind their terms.
+
+        Each of the last two may take as many tokens as the first two together.
+        """
+        if whole_document and len(chunks) == 1:
+            return _lines(self._title, self._path(chunks))  # The rest would repeat the chunk.
+        return _lines(self._title, self._opening, self._path(chunks), self._names(chunks))
+
+    def keywords(self, chunk: Chunk) -> str:
+        """The head without the opening, whose words say little about the rest of a document."""
+        return _lines(self._title, self._path([chunk]), self._names([chunk]))
+
+    def _path(self, chunks: Sequence[Chunk]) -> str:
+        levels = zip(*(chunk.headings for chunk in chunks), strict=False)
+        shared = (level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
+        path = " > ".join(heading for heading in shared if heading != self._title)
+        return self._tokenizer.clip(path, self._tokens)
+
+    def _names(self, chunks: Sequence[Chunk]) -> str:
+        names = self._parties.meant_in(self._text[chunks[0].start : chunks[-1].end])
+        return self._tokenizer.clip("; ".join(names), self._tokens)
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"\s+", " ", text).strip()

@@ -1,0 +1,99 @@
+"""How a model expects to be used: from our list, or from its sentence-transformers files."""
+
+import json
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from latechunk_assets.config import Frozen, ModelSettings, Pooling
+from latechunk_assets.errors import UsageError
+
+DAMPING_BY_POOLING = {"mean": 1.0, "cls": 2.0}
+_POOLING_FLAGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+
+
+class Profile(Frozen):
+    pooling: Pooling
+    context: int
+    dimensions: int
+    query_prompt: str = ""
+    document_prompt: str = ""
+    query_adapter: str | None = None
+    document_adapter: str | None = None
+    matryoshka: tuple[int, ...] = ()
+    remote_code: bool = False
+    # The focused layout.
+    damping: float
+    head_damping: float = 0
+    window: int = 1280
+    head_tokens: int = 32
+
+
+def shipped_profiles() -> dict[str, dict[str, Any]]:
+    listed = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text())
+    return {name.lower(): profile for name, profile in listed.items()}
+
+
+def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile:
+    """The settings win over our list, which wins over what the model's files declare."""
+    overrides = settings.model_dump(include=set(Profile.model_fields), exclude_none=True)
+    values = declared | shipped_profiles().get(settings.name.lower(), {}) | overrides
+    if values.get("pooling") not in DAMPING_BY_POOLING:
+        raise UsageError(
+            f"{settings.name} does not declare mean or CLS pooling. "
+            'If it was trained with one, set model.pooling to "mean" or "cls".'
+        )
+    if "dimensions" not in values:
+        raise UsageError(f"{settings.name} is not a transformers text encoder. Choose another.")
+    if "context" not in values:
+        raise UsageError(f"{settings.name} does not declare its context. Set model.context.")
+    if values.get("remote_code") and not settings.trust_remote_code:
+        raise UsageError(
+            f"{settings.name} runs Python code of its own. "
+            "Read that code, then set model.trust_remote_code = true."
+        )
+    return Profile(**{"damping": DAMPING_BY_POOLING[values["pooling"]]} | values)
+
+
+def declared_profile(name: str, folder: Path) -> dict[str, Any]:
+    """What a model's transformers and sentence-transformers files say about it."""
+    config = _read(folder / "config.json")
+    modules = {
+        module["type"].rpartition(".")[2]: folder / module["path"]
+        for module in _read(folder / "modules.json")
+    }
+    if unsupported := set(modules) - {"Transformer", "Pooling", "Normalize"}:
+        raise UsageError(
+            f"{name} has a {min(unsupported)} layer after its transformer, "
+            "which latechunk does not apply. Choose another model.name."
+        )
+    prompts = _read(folder / "config_sentence_transformers.json").get("prompts") or {}
+    limits = (
+        _read(folder / "sentence_bert_config.json").get("max_seq_length"),
+        _read(folder / "tokenizer_config.json").get("model_max_length"),
+        config.get("max_position_embeddings"),
+    )
+    declared = {
+        "pooling": _pooling(modules["Pooling"]) if "Pooling" in modules else None,
+        "context": min((int(limit) for limit in limits if limit), default=None),
+        "dimensions": config.get("hidden_size") or config.get("n_embd") or config.get("dim"),
+        "query_prompt": prompts.get("query"),
+        "document_prompt": prompts.get("document") or prompts.get("passage"),
+        "remote_code": "AutoModel" in config.get("auto_map", {}),
+    }
+    return {key: value for key, value in declared.items() if value}
+
+
+def _pooling(folder: Path) -> str | None:
+    config = _read(folder / "config.json")
+    flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
+    flagged = _POOLING_FLAGS.get(flags[0]) if len(flags) == 1 else None
+    return str(config.get("pooling_mode", flagged)) if config.get("include_prompt", True) else None
+
+
+def _read(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes()) if file.exists() else {}
+    except ValueError as error:
+        raise UsageError(f"{file} is not valid JSON: {error}. Fetch the model again.") from None

@@ -1,0 +1,61 @@
+"""One pass of the model: which tokens it reads, what each may see, and which are pooled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from latechunk_assets.arrays import Floats, Ints
+from latechunk_assets.fingerprint import fingerprint_bytes
+
+Role = Literal["document", "query"]
+HIDDEN = -np.inf
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A text with its own prompt and special tokens. Its tokens always see each other."""
+
+    ids: Ints
+    pools: tuple[tuple[int, int], ...] = ()
+    """The range of tokens to average for each vector that comes from this segment."""
+    text: tuple[int, int] = (0, 0)
+    """The tokens that other segments can see: neither prompt nor special ones."""
+    exposure: float = HIDDEN
+    """What is added to other segments' attention logits for those tokens."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    ids: Ints
+    segments: Ints
+    exposure: Floats
+    pools: Ints
+    role: Role = "document"
+
+    @classmethod
+    def of(cls, segments: Sequence[Segment], role: Role = "document") -> "Window":
+        lengths = [len(segment.ids) for segment in segments]
+        exposure = np.full(sum(lengths), HIDDEN, dtype=np.float32)
+        pools = []
+        for segment, offset in zip(segments, np.cumsum([0, *lengths[:-1]]), strict=True):
+            exposure[offset + segment.text[0] : offset + segment.text[1]] = segment.exposure
+            pools += [(offset + start, offset + end) for start, end in segment.pools]
+        return cls(
+            ids=np.concatenate([segment.ids for segment in segments]),
+            segments=np.repeat(np.arange(len(segments), dtype=np.int64), lengths),
+            exposure=exposure,
+            pools=np.array(pools, dtype=np.int64),
+            role=role,
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def key(self, weights: str) -> str:
+        """A hash of all that the vectors depend on, given a name for the weights."""
+        arrays = (self.ids, self.segments, self.exposure, self.pools)
+        return fingerprint_bytes(
+            f"{weights}:{len(self)}:".encode() + b"".join(array.tobytes() for array in arrays)
+        )

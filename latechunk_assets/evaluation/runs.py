@@ -1,0 +1,117 @@
+"""Run each system on the labelled queries, compare them, and keep the result."""
+
+import time
+from collections.abc import Sequence
+from statistics import median
+from typing import get_args
+
+from latechunk_assets.config import Layout, Mode, Settings, System
+from latechunk_assets.encoding.layouts import check_context
+from latechunk_assets.evaluation.comparison import Trial, compare
+from latechunk_assets.evaluation.freshness import labels_fingerprint
+from latechunk_assets.evaluation.report import html_report
+from latechunk_assets.evaluation.results import Evaluation
+from latechunk_assets.evaluation.testbed import DEPTH, Testbed, passages
+from latechunk_assets.fingerprint import fingerprint
+from latechunk_assets.progress import progress
+from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.searcher import Searcher
+from latechunk_assets.store import history
+from latechunk_assets.store.records import now
+from latechunk_assets.store.tables import Row
+
+
+def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
+    """Compare these systems, the live one and the baseline."""
+    settings, recipe = testbed.project.settings, testbed.generation.recipe
+    method = recipe.embedding.method
+    live = _live_system(settings, method)
+    chosen = {"naive", method, live, *systems}
+    layouts: list[Layout] = [each for each in get_args(System) if each in chosen & _LAYOUTS]
+    for layout in layouts:
+        check_context(recipe.model.name, recipe.model.profile, layout, recipe.chunker.max_tokens)
+    trials = {layout: testbed.dense_trial(testbed.documents, layout) for layout in layouts}
+    tokens = trials[method].tokens_encoded
+    searches: dict[str, tuple[Mode, int]] = {
+        "bm25": ("keyword", 0),
+        "hybrid": ("hybrid", tokens),
+        "reranked": (settings.search.mode, tokens),
+    }
+    searched = [_search(testbed, it, *searches[it]) for it in searches if it in chosen]
+    about: dict[str, str | int] = {
+        "generation": testbed.generation.number,
+        "model": recipe.model.name,
+        "method": method,
+        "chunker": f"{recipe.chunker.strategy}, {recipe.chunker.max_tokens} tokens",
+        "documents": f"{len(testbed.doc_ids):,} of {testbed.generation.documents:,}",
+    }
+    chunks = passages(testbed.documents)
+    return compare(testbed.labels, chunks, [*trials.values(), *searched], live=live, about=about)
+
+
+def earlier_scores(testbed: Testbed, evaluation: Evaluation) -> list[Row]:
+    """The live search's past results on the same labels: the last for each earlier generation."""
+    same = (labels_fingerprint(testbed.project), evaluation.level, True)
+    rows = history.read_history(testbed.project.state).to_pylist()
+    by_generation = {
+        row["generation"]: row
+        for row in rows
+        if (row["labels"], row["level"], row["live"]) == same
+        and row["generation"] < testbed.generation.number
+    }
+    return list(by_generation.values())
+
+
+def record(testbed: Testbed, evaluation: Evaluation, run_id: str, inputs: str) -> str:
+    """Keep an evaluation, and return the path of its report."""
+    state, number = testbed.project.state, testbed.generation.number
+    trend = [
+        (f"generation {row['generation']}", row["ndcg_at_10"])
+        for row in earlier_scores(testbed, evaluation)
+    ]
+    report = history.report_name(number, ".html")
+    state.write(report, html_report(evaluation, trend).encode())
+    state.save(history.report_name(number, ".json"), evaluation)
+    common = {
+        "evaluated_at": now(),
+        "generation": number,
+        "run_id": run_id,
+        "labels": labels_fingerprint(testbed.project),
+        "inputs": inputs,
+    }
+    history.append_history(state, (common | row for row in evaluation.rows()))
+    return state.path(report)
+
+
+_LAYOUTS = {"naive", "naive+head", "late", "focused"}
+
+
+def _live_system(settings: Settings, method: str) -> str:
+    if settings.search.rerank:
+        return "reranked"
+    return {"dense": method, "keyword": "bm25", "hybrid": "hybrid"}[settings.search.mode]
+
+
+def _search(testbed: Testbed, system: str, mode: Mode, tokens_encoded: int) -> Trial:
+    """Search the published table, as users do."""
+    ids, texts = list(testbed.labels.queries), list(testbed.labels.queries.values())
+    numbers = list(range(len(ids)))
+    if rerank := system == "reranked":
+        numbers.sort(key=lambda number: fingerprint(texts[number]))
+        numbers = numbers[: testbed.project.settings.eval.rerank_queries]
+    is_sample = len(testbed.doc_ids) < testbed.generation.documents
+    options = SearchOptions(DEPTH, mode, rerank, doc_ids=testbed.doc_ids if is_sample else None)
+    by_id = {passage.chunk_id: passage for passage in passages(testbed.documents)}
+    found = Searcher(testbed.project, testbed.generation).search(
+        [texts[number] for number in numbers], options, testbed.query_vectors[numbers]
+    )
+    rankings, seconds = {}, []
+    with progress(f"Searching ({system})", len(numbers), "queries") as bar:
+        for number in numbers:
+            started = time.perf_counter()
+            hits = next(found)
+            seconds.append(time.perf_counter() - started)
+            rankings[ids[number]] = [by_id[hit.chunk_id] for hit in hits]
+            bar.update()
+    # The median leaves out the first query, which loads the reranker.
+    return Trial(system, rankings, tokens_encoded, 1000 * median(seconds))

@@ -1,0 +1,100 @@
+"""Documents and chunks, to and from the rows of their tables."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+
+from latechunk_assets.chunking.chunkers import Chunk, chunk_text
+from latechunk_assets.chunking.tokens import Tokenizer
+from latechunk_assets.config import ChunkerSettings
+from latechunk_assets.documents.document import Document, Heading
+from latechunk_assets.documents.sections import page_at, split_sections
+from latechunk_assets.fingerprint import fingerprint
+from latechunk_assets.store.records import Generation, Receipt
+from latechunk_assets.store.state import State
+from latechunk_assets.store.tables import Row, RowsByDocument, read_rows
+
+CHUNK_ID_DIGITS = 20
+_CHUNK_FIELDS = [field.name for field in fields(Chunk) if field.name != "headings"]
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkedDocument:
+    document: Document
+    path: str
+    chunk_rows: Sequence[Row]
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [
+            Chunk(**{name: row[name] for name in _CHUNK_FIELDS}, headings=tuple(row["headings"]))
+            for row in self.chunk_rows
+        ]
+
+
+def document_row(document: Document, path: str) -> Row:
+    """Its `version` changes with anything that the index holds of it."""
+    content = {
+        "doc_id": document.doc_id,
+        "path": path,
+        "title": document.title,
+        "text": document.text,
+        "headings": [asdict(heading) for heading in document.headings],
+        "page_starts": document.page_starts,
+        "metadata": json.dumps(document.metadata, ensure_ascii=False, default=str),
+    }
+    return content | {"version": fingerprint(content), "line": document.line}
+
+
+def document_from(row: Row) -> Document:
+    headings = tuple(Heading(**heading) for heading in row["headings"])
+    return Document(row["doc_id"], row["text"], row["title"], headings, tuple(row["page_starts"]))
+
+
+def chunk_rows(document: Document, chunks: Sequence[Chunk]) -> Iterator[Row]:
+    """A chunk keeps its id for as long as its text stays in its document."""
+    seen: Counter[str] = Counter()
+    for position, chunk in enumerate(chunks):
+        text = document.text[chunk.start : chunk.end]
+        seen[text] += 1
+        yield {name: getattr(chunk, name) for name in (*_CHUNK_FIELDS, "headings")} | {
+            "doc_id": document.doc_id,
+            "chunk_id": fingerprint(document.doc_id, text, seen[text])[:CHUNK_ID_DIGITS],
+            "position": position,
+            "page": page_at(document, chunk.start),
+        }
+
+
+def chunk_document(
+    document: Document, path: str, tokenizer: Tokenizer, settings: ChunkerSettings
+) -> ChunkedDocument:
+    """Chunk a document as the stages would, without storing anything."""
+    chunks = chunk_text(document.text, split_sections(document), tokenizer, settings)
+    return ChunkedDocument(document, path, list(chunk_rows(document, chunks)))
+
+
+def versions(state: State, raw: Receipt) -> dict[str, str]:
+    """The version of each of a shard's documents, by id."""
+    rows = read_rows(state, raw.table, ["doc_id", "version"])
+    return {row["doc_id"]: row["version"] for row in rows}
+
+
+def generation_versions(state: State, generation: Generation) -> dict[str, str]:
+    shards = (versions(state, shard.raw_documents) for shard in generation.shards.values())
+    return {doc_id: version for shard in shards for doc_id, version in shard.items()}
+
+
+def chunked_documents(
+    state: State, raw: Receipt, spans: Receipt, doc_ids: Collection[str]
+) -> Iterator[ChunkedDocument]:
+    chunks = RowsByDocument(state, spans.table, doc_ids)
+    for row in read_rows(state, raw.table, doc_id=doc_ids):
+        yield ChunkedDocument(document_from(row), row["path"], chunks[row["doc_id"]])
+
+
+def generation_documents(
+    state: State, generation: Generation, doc_ids: Collection[str]
+) -> Iterator[ChunkedDocument]:
+    for shard in generation.shards.values():
+        yield from chunked_documents(state, shard.raw_documents, shard.token_spans, doc_ids)

@@ -1,0 +1,145 @@
+"""Vectors for documents, through the cache. The model is loaded only when a window is missing."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from latechunk_assets.arrays import Floats
+from latechunk_assets.config import Layout, Precision
+from latechunk_assets.encoding.layouts import Layouts
+from latechunk_assets.encoding.models import Model, load_tokenizer
+from latechunk_assets.encoding.windows import Window
+from latechunk_assets.pipeline.documents import ChunkedDocument
+from latechunk_assets.store.model_pins import model_folder
+from latechunk_assets.store.state import State
+from latechunk_assets.store.vector_cache import VectorCache
+
+if TYPE_CHECKING:
+    from latechunk_assets.encoding.encoder import Encoder
+
+# Windows are sorted by length within a group, and the cache is asked once for it.
+GROUP_TOKENS = 200_000
+# An interrupted run loses about this much work at most.
+SECONDS_BETWEEN_SAVES = 5
+
+
+@dataclass(slots=True)
+class Usage:
+    tokens_encoded: int = 0
+    seconds_encoding: float = 0
+    windows_encoded: int = 0
+    windows_cached: int = 0
+    tokens_needed: int = 0
+    """What the model would have read with an empty cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    source: ChunkedDocument
+    vectors: Floats
+    window_keys: list[str]
+    """The window that each chunk's vector came from."""
+
+
+class Embedder:
+    def __init__(self, state: State, model: Model, precision: Precision) -> None:
+        self._state, self._model, self._precision = state, model, precision
+        self.usage = Usage()
+
+    @cached_property
+    def layouts(self) -> Layouts:
+        folder = model_folder(self._state, self._model, weights=False)
+        return Layouts(load_tokenizer(folder), self._model.profile)
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from latechunk_assets.encoding.encoder import load_encoder  # Seconds, for torch.
+
+        folder = model_folder(self._state, self._model, weights=True)
+        return load_encoder(self._model, folder, self._precision)
+
+    @cached_property
+    def cache(self) -> VectorCache:
+        return VectorCache(self._state)
+
+    def windows(self, source: ChunkedDocument, layout: Layout) -> list[Window]:
+        document = source.document
+        return list(self.layouts.windows(layout, document.title, document.text, source.chunks))
+
+    def embed(
+        self,
+        sources: Iterable[ChunkedDocument],
+        layout: Layout,
+        advance: Callable[[int], object] = lambda chunks: None,
+    ) -> Iterator[Embedded]:
+        """Each document that has chunks, with their vectors. `advance` hears of chunks done."""
+        for group in self._groups(sources, layout):
+            windows = [window for _, own in group for window in own]
+            found = iter(self._keyed_vectors(windows, advance))
+            for source, own in group:
+                keyed = [next(found) for _ in own]
+                keys = [key for key, vectors in keyed for _ in vectors]
+                yield Embedded(source, np.concatenate([vectors for _, vectors in keyed]), keys)
+
+    def embed_labelled_queries(
+        self, queries: Sequence[str], advance: Callable[[int], object]
+    ) -> Floats:
+        """Evaluations repeat their queries. Those of a search are never stored."""
+        windows = [self.layouts.query(query) for query in queries]
+        return np.concatenate([vectors for _, vectors in self._keyed_vectors(windows, advance)])
+
+    def embed_queries(self, queries: Sequence[str]) -> Floats:
+        return np.concatenate(self.encoder.encode([self.layouts.query(each) for each in queries]))
+
+    def _groups(
+        self, sources: Iterable[ChunkedDocument], layout: Layout
+    ) -> Iterator[list[tuple[ChunkedDocument, list[Window]]]]:
+        group, tokens = [], 0
+        for source in sources:
+            if windows := self.windows(source, layout):
+                group.append((source, windows))
+                tokens += sum(map(len, windows))
+            if tokens >= GROUP_TOKENS:
+                yield group
+                group, tokens = [], 0
+        if group:
+            yield group
+
+    def _keyed_vectors(
+        self, windows: Sequence[Window], advance: Callable[[int], object]
+    ) -> list[tuple[str, Floats]]:
+        keys = [self._model.window_key(window) for window in windows]
+        vectors = self.cache.load(keys)
+        missing = {key: it for key, it in zip(keys, windows, strict=True) if key not in vectors}
+        self.usage.tokens_needed += sum(map(len, windows))
+        self.usage.windows_cached += len(windows) - len(missing)
+        advance(
+            sum(len(it.pools) for it in windows) - sum(len(it.pools) for it in missing.values())
+        )
+        if missing:
+            vectors |= self._encode(missing, advance)
+        return [(key, vectors[key]) for key in keys]
+
+    def _encode(
+        self, windows: dict[str, Window], advance: Callable[[int], object]
+    ) -> dict[str, Floats]:
+        keys, batches = list(windows), self.encoder.encode_in_batches(list(windows.values()))
+        encoded: dict[str, Floats] = {}
+        unsaved: dict[str, Floats] = {}
+        started = saved = time.monotonic()
+        for batch in batches:
+            unsaved |= {keys[number]: vectors for number, vectors in batch.items()}
+            advance(sum(map(len, batch.values())))
+            is_last = len(encoded) + len(unsaved) == len(windows)
+            if is_last or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+                self.cache.save(unsaved)
+                encoded |= unsaved
+                unsaved, saved = {}, time.monotonic()
+        self.usage.tokens_encoded += sum(map(len, windows.values()))
+        self.usage.windows_encoded += len(windows)
+        self.usage.seconds_encoding += time.monotonic() - started
+        return encoded

@@ -1,0 +1,99 @@
+"""What is out of date, and why. The command line and the sensor both act on this."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from latechunk_assets.documents.source import Listing
+from latechunk_assets.fingerprint import fingerprint
+from latechunk_assets.pipeline.ingest import ShardSource, list_files, shard_sources
+from latechunk_assets.pipeline.publish import is_current
+from latechunk_assets.pipeline.stages import changed_inputs, stage_inputs
+from latechunk_assets.project import Project
+from latechunk_assets.store.records import STAGES, Generation, Stage, content_of
+
+PUBLISHING = ("vector_table", "catalog")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    assets: tuple[str, ...]
+    shards: tuple[str, ...] = ()
+    """Consecutive shards, which is what one Dagster run can cover."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    listing: Listing
+    sources: dict[str, ShardSource]
+    live: Generation | None
+    first_stale: dict[str, Stage | None]
+    reasons: tuple[str, ...]
+    """Empty when the live generation is up to date."""
+    fingerprint: str
+    """Changes with anything that could make a failed plan succeed."""
+
+    @property
+    def runs(self) -> list[Run]:
+        """The stale stages of the stale shards. The last run publishes."""
+        runs = [
+            Run(STAGES[STAGES.index(stage) :], tuple(shards))
+            for stage, shards in groupby(self.first_stale, self.first_stale.get)
+            if stage
+        ]
+        last = runs.pop() if runs else Run(())
+        return [*runs, Run(last.assets + PUBLISHING, last.shards)] if self.reasons else []
+
+
+def make_plan(project: Project) -> Plan:
+    """Lists the source and reads a few small records. It opens no document and loads no model."""
+    listing = list_files(project)
+    sources, live = shard_sources(project, listing), project.generations.live()
+    found = {shard: _first_stale(project, source) for shard, source in sources.items()}
+    reasons = [reason for _, each in found.values() for reason in each]
+    if live is None:
+        reasons = ["nothing is indexed yet"]
+    elif not reasons:
+        reasons = _why_publish(project, live)
+    return Plan(
+        listing=listing,
+        sources=sources,
+        live=live,
+        first_stale={shard: stage for shard, (stage, _) in found.items()},
+        reasons=tuple(dict.fromkeys(reasons)),
+        fingerprint=fingerprint(
+            project.recipe, [it.inputs for it in sources.values()], live and live.number
+        ),
+    )
+
+
+def _first_stale(project: Project, source: ShardSource) -> tuple[Stage | None, list[str]]:
+    raw = project.receipts.raw(source.shard)
+    reasons: dict[Stage, list[str]] = {}
+    if raw is None:
+        return "raw_documents", ["a shard has not been read"]
+    if not source.is_read_in(raw):
+        again = ["an unreadable file is due another try"]
+        reasons["raw_documents"] = changed_inputs(raw, source.inputs) or again
+    for stage in STAGES[1:]:
+        receipt = project.receipts.get(stage, source.shard)
+        if receipt and (changed := changed_inputs(receipt, stage_inputs(project.recipe, stage))):
+            reasons[stage] = changed
+        elif receipt is None or receipt.documents != raw.documents:
+            reasons[stage] = ["an update did not finish"]
+    return next(iter(reasons), None), [reason for each in reasons.values() for reason in each]
+
+
+def _why_publish(project: Project, live: Generation) -> list[str]:
+    raws = {shard: raw for shard in project.shards if (raw := project.receipts.raw(shard))}
+    content = content_of(raws)
+    if live.restored_from:
+        return [f"rolled back to generation {live.restored_from}"]
+    if is_current(project, live, content):
+        return []
+    if not project.generations.is_whole(live):
+        return ["files of the index are missing"]
+    if live.recipe != project.recipe:
+        return ["settings changed"]
+    return [
+        "an update was not published" if live.content != content else "deleted text is due to go"
+    ]

@@ -1,0 +1,1 @@
+"""Search one generation: dense, keyword, the two fused, and reranked."""

@@ -1,0 +1,51 @@
+"""A cross-encoder, which reads a query and a passage together."""
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from latechunk_assets.arrays import Floats
+from latechunk_assets.config import Precision
+from latechunk_assets.encoding.hardware import load_network
+from latechunk_assets.encoding.models import hub_model_folder, is_folder
+from latechunk_assets.errors import UsageError
+
+PAIRS_IN_A_BATCH = 5
+
+
+class Reranker:
+    def __init__(self, name: str, precision: Precision) -> None:
+        folder = Path(name) if is_folder(name) else hub_model_folder(name, None, weights=True)
+        self._network = load_network(AutoModelForSequenceClassification, folder, precision)
+        config = self._network.config
+        if config.num_labels != 1:
+            raise UsageError(f"{name} is not a cross-encoder. Choose another search.reranker.")
+        self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
+        self._context = min(self._tokenizer.model_max_length, config.max_position_embeddings)
+        self._lock = threading.Lock()
+
+    def scores(self, query: str, passages: Sequence[str]) -> Floats:
+        scores = np.empty(len(passages), dtype=np.float32)
+        by_length = iter(np.argsort([len(passage) for passage in passages]).tolist())
+        with self._lock, torch.inference_mode():
+            while batch := list(islice(by_length, PAIRS_IN_A_BATCH)):
+                pairs = self._tokenizer(
+                    [query] * len(batch),
+                    [passages[number] for number in batch],
+                    padding=True,
+                    truncation=True,
+                    max_length=self._context,
+                    return_tensors="pt",
+                )
+                logits = self._network(**pairs.to(self._network.device)).logits
+                scores[batch] = logits[:, 0].float().cpu().numpy()
+        return scores
+
+
+load_reranker = lru_cache(maxsize=1)(Reranker)

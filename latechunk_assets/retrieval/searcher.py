@@ -1,0 +1,147 @@
+"""The one retrieval function. Every way into the index goes through `Searcher.search`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from latechunk_assets.arrays import Floats, unit_length
+from latechunk_assets.config import Mode
+from latechunk_assets.pipeline.embedder import Embedder
+from latechunk_assets.pipeline.ingest import is_below
+from latechunk_assets.project import Project
+from latechunk_assets.retrieval.filters import allowed_documents
+from latechunk_assets.retrieval.fusion import fuse, fuse_reranked
+from latechunk_assets.retrieval.hits import (
+    CHUNK_COLUMNS,
+    Hit,
+    SearchOptions,
+    StoredChunk,
+    checked_query,
+)
+from latechunk_assets.store.records import Generation
+from latechunk_assets.store.tables import Row
+from latechunk_assets.store.vector_table import is_among, open_version
+
+CANDIDATES = 100
+RERANKED = 30
+# How much a word of a chunk's title, headings or parties counts, beside a word of its text.
+CONTEXT_WEIGHT = 0.5
+QUERIES_AT_ONCE = 256
+_COLUMNS = [*CHUNK_COLUMNS, "path", "position", "head"]
+
+
+class Searcher:
+    """One generation, searched with its own model, whatever the settings say by now."""
+
+    def __init__(self, project: Project, generation: Generation | None = None) -> None:
+        self._project, self._settings = project, project.settings
+        self.generation = generation or project.generations.require_live()
+        self._table = open_version(project.state, self.generation.vectors)
+        self._stale_paths = {problem.path for problem in self.generation.problems}
+        model = self.generation.recipe.model
+        self.embedder = Embedder(project.state, model, self._settings.model.precision)
+
+    def search(
+        self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
+    ) -> Iterator[list[Hit]]:
+        """The hits of each query, best first. `vectors` are the queries', if they are known."""
+        queries = list(map(checked_query, queries))
+        mode = options.mode or self._settings.search.mode
+        rerank = self._settings.search.rerank if options.rerank is None else options.rerank
+        doc_ids = allowed_documents(self._project.state, self.generation, options)
+        if doc_ids == frozenset() or not self.generation.chunks:
+            yield from ([] for _ in queries)
+            return
+        where = None if doc_ids is None else is_among("doc_id", doc_ids)
+        depth = max(options.k, RERANKED) if rerank else options.k
+        for query, vector in zip(queries, self._vectors(queries, mode, vectors), strict=True):
+            rows = self._ranked(query, vector, mode, depth, where)
+            rows = self._reranked(query, rows) if rerank and rows else rows
+            yield [self._hit(row, options.neighbours) for row in rows[: options.k]]
+
+    def _vectors(self, queries: list[str], mode: Mode, known: Floats | None) -> Iterator[Any]:
+        dimensions = self.generation.recipe.embedding.dimensions
+        if mode == "keyword":
+            yield from (None for _ in queries)
+        elif known is not None:
+            yield from unit_length(known, dimensions)
+        else:
+            for start in range(0, len(queries), QUERIES_AT_ONCE):
+                batch = self.embedder.embed_queries(queries[start : start + QUERIES_AT_ONCE])
+                yield from unit_length(batch, dimensions)
+
+    def _ranked(self, query: str, vector: Floats, mode: Mode, depth: int, where: Any) -> list[Row]:
+        if mode == "dense":
+            found = _run(self._nearest(vector), [*_COLUMNS, "_distance"], depth, where)
+            scores = 1 - found["_distance"].to_numpy()
+        elif mode == "keyword":
+            found = _run(self._matching(query), [*_COLUMNS, "_score"], depth, where)
+            scores = found["_score"].to_numpy()
+        else:
+            found, scores = self._hybrid(query, vector, max(depth, CANDIDATES), where)
+        # The id settles ties, so that the order of the rows on disk does not.
+        order = [("score", "descending"), ("chunk_id", "ascending")]
+        scored = found.select(_COLUMNS).append_column("score", pa.array(scores, pa.float32()))
+        rows: list[Row] = scored.sort_by(order).slice(0, depth).to_pylist()
+        return rows
+
+    def _hybrid(self, query: str, vector: Floats, depth: int, where: Any) -> tuple[Any, Floats]:
+        columns = [*_COLUMNS, "vector"]
+        matching = _run(self._matching(query), [*columns, "_score"], depth, where)
+        nearest = _run(self._nearest(vector), [*columns, "_distance"], depth, where)
+        others = nearest.filter(pc.invert(pc.is_in(nearest["chunk_id"], matching["chunk_id"])))
+        found = pa.concat_tables([matching.select(columns), others.select(columns)])
+        if not len(found):
+            return found, np.zeros(0, np.float32)
+        cosines = pc.list_flatten(found["vector"]).to_numpy().reshape(len(found), -1) @ vector
+        bm25 = matching["_score"].to_numpy()
+        # A chunk that a full list left out scored at most what its last one did.
+        unseen = bm25.min() if len(bm25) == depth else 0
+        return found, fuse(cosines, np.pad(bm25, (0, len(others)), constant_values=unseen))
+
+    def _nearest(self, vector: Floats) -> Any:
+        return self._table.search(vector, vector_column_name="vector").distance_type("cosine")
+
+    def _matching(self, query: str) -> Any:
+        from lancedb.query import BooleanQuery, MatchQuery, Occur
+
+        # A match query has no syntax, so quotes and operators in it are only text.
+        in_text = MatchQuery(query, "text")
+        in_context = MatchQuery(query, "context", boost=CONTEXT_WEIGHT)
+        either = BooleanQuery([(Occur.SHOULD, in_text), (Occur.SHOULD, in_context)])
+        return self._table.search(either, query_type="fts")
+
+    def _reranked(self, query: str, rows: list[Row]) -> list[Row]:
+        from latechunk_assets.retrieval.reranker import load_reranker  # Seconds, for torch.
+
+        reranker = load_reranker(self._settings.search.reranker, self._settings.model.precision)
+        # Without the head, a reranker would undo what the context found.
+        passages = [f"{row['head']}\n\n{row['text']}" for row in rows[:RERANKED]]
+        first_scores = np.array([row["score"] for row in rows], dtype=np.float32)
+        scores = fuse_reranked(first_scores, reranker.scores(query, passages))
+        rescored = [row | {"score": float(score)} for row, score in zip(rows, scores, strict=True)]
+        return sorted(rescored, key=lambda row: -row["score"])
+
+    def _hit(self, row: Row, neighbours: int) -> Hit:
+        stale = is_below(row["path"], self._stale_paths)
+        hit = Hit(**{name: row[name] for name in CHUNK_COLUMNS}, score=row["score"], stale=stale)
+        if not neighbours:
+            return hit
+        positions = range(row["position"] - neighbours, row["position"] + neighbours + 1)
+        where = is_among("doc_id", [hit.doc_id]) & is_among("position", positions)
+        found = _run(self._table.search(), CHUNK_COLUMNS, len(positions), where).sort_by("start")
+        chunks = [StoredChunk(**each) for each in found.to_pylist()]
+        return replace(
+            hit,
+            before=tuple(chunk for chunk in chunks if chunk.start < hit.start),
+            after=tuple(chunk for chunk in chunks if chunk.start > hit.start),
+        )
+
+
+def _run(query: Any, columns: list[str], limit: int, where: Any) -> pa.Table:
+    query = query.select(columns).limit(limit)
+    return (query if where is None else query.where(where)).to_arrow()

@@ -1,0 +1,1 @@
+"""Everything that a project keeps: stage tables, vectors, generations and the catalog."""

@@ -1,0 +1,99 @@
+"""Every vector that the model has made, under the hash of its window. It holds no text."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from latechunk_assets.arrays import Floats
+from latechunk_assets.store.state import State, new_name
+
+FOLDER = "vectors"
+
+
+class VectorCache:
+    """Immutable Parquet packs, one for each finished batch, with a row for each window."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._keys_by_pack: dict[str, list[str]] = {}
+        self._pack_of: dict[str, str] = {}
+        self.refresh()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._pack_of
+
+    def refresh(self) -> None:
+        """Take in what other processes have saved or pruned."""
+        packs = self._state.files(FOLDER)
+        if self._keys_by_pack.keys() - packs:
+            self._keys_by_pack, self._pack_of = {}, {}
+        for pack in packs.keys() - self._keys_by_pack:
+            # A damaged pack is no loss: its windows count as missing and are encoded again.
+            with suppress(OSError, pa.ArrowInvalid):
+                self._register(pack, self._read(pack, ["window"])["window"].to_pylist())
+
+    def save(self, vectors: Mapping[str, Floats]) -> None:
+        flat = np.concatenate([each.ravel() for each in vectors.values()])
+        offsets = np.cumsum([0, *(each.size for each in vectors.values())], dtype=np.int32)
+        columns = {
+            "window": list(vectors),
+            "dimensions": [each.shape[1] for each in vectors.values()],
+            "values": pa.ListArray.from_arrays(offsets, flat),
+        }
+        self._write(pa.table(columns))
+
+    def load(self, keys: Iterable[str]) -> dict[str, Floats]:
+        """The vectors of these windows. One that is not here is left out."""
+        wanted = set(keys)
+        found = self._load_known(wanted)
+        if len(found) < len(wanted):
+            self.refresh()
+            found |= self._load_known(wanted - found.keys())
+        return found
+
+    def prune(self, packs: Iterable[str], keep: Collection[str]) -> None:
+        """Rewrite those of the packs in which half or more of the windows are no longer kept."""
+        for pack in packs:
+            keys = self._keys_by_pack.get(pack, [])
+            alive = [key for key in keys if key in keep]
+            if len(alive) * 2 <= len(keys):
+                with suppress(FileNotFoundError):
+                    if alive:
+                        self._write(self._rows(pack, alive))
+                    self._state.delete(pack)
+
+    def _load_known(self, keys: set[str]) -> dict[str, Floats]:
+        by_pack = defaultdict(list)
+        for key in keys & self._pack_of.keys():
+            by_pack[self._pack_of[key]].append(key)
+        found = {}
+        for pack, wanted in by_pack.items():
+            with suppress(FileNotFoundError):
+                rows = self._rows(pack, wanted)
+                for key, width, values in zip(*rows.columns, strict=True):
+                    found[key.as_py()] = values.values.to_numpy().reshape(-1, width.as_py())
+        return found
+
+    def _rows(self, pack: str, keys: list[str]) -> pa.Table:
+        table = self._read(pack)
+        return table.filter(pc.is_in(table["window"], pa.array(keys)))
+
+    def _read(self, pack: str, columns: list[str] | None = None) -> pa.Table:
+        with pq.ParquetFile(self._state.path(pack)) as file:
+            return file.read(columns, use_threads=False)
+
+    def _write(self, table: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="none", use_dictionary=False)
+        pack = new_name(FOLDER)
+        self._state.write(pack, sink.getvalue().to_pybytes())
+        self._register(pack, table["window"].to_pylist())
+
+    def _register(self, pack: str, keys: list[str]) -> None:
+        self._keys_by_pack[pack] = keys
+        self._pack_of.update(dict.fromkeys(keys, pack))

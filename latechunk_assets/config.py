@@ -75,7 +75,7 @@ class ModelSettings(Frozen):
     document_prompt: str | None = None
     query_adapter: str | None = None
     document_adapter: str | None = None
-    context: int | None = Field(None, ge=64)
+    context: int | None = None
     matryoshka: tuple[int, ...] | None = None
     damping: float | None = Field(None, ge=0)
     head_damping: float | None = Field(None, ge=0)

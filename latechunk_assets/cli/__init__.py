@@ -9,7 +9,24 @@ from latechunk_assets.cli.common import config_option, note
 from latechunk_assets.errors import LatechunkError
 
 
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> None:
+        """A failure that the user can mend ends in one line, not a traceback."""
+        try:
+            super().invoke(ctx)
+        except LatechunkError as error:
+            note(f"Error: {error}")
+            sys.exit(error.exit_status)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            note(f"Error: {error}. Check the free space and permissions, then try again.")
+            sys.exit(1)
+
+
 @click.group(
+    "latechunk",
+    cls=_Commands,
     commands=[
         *(indexing.init, indexing.index, indexing.ui, indexing.rollback),
         *(searching.search, searching.export, evaluating.evaluate, evaluating.tune),
@@ -19,16 +36,5 @@ from latechunk_assets.errors import LatechunkError
 )
 @click.version_option(package_name="latechunk")
 @config_option
-def latechunk() -> None:
-    """Keep a folder of long documents searchable, with chunks that know their document."""
-
-
 def main() -> None:
-    try:
-        latechunk()
-    except LatechunkError as error:
-        note(f"Error: {error}")
-        sys.exit(error.exit_status)
-    except OSError as error:
-        note(f"Error: {error}. Check the free space and permissions, then run the command again.")
-        sys.exit(1)
+    """Keep a folder of long documents searchable, with chunks that know their document."""

@@ -1,1 +1,8 @@
 """The Dagster face of the pipeline: assets, checks, a resource and two sensors."""
+
+import warnings
+
+import dagster as dg
+
+# Single-run backfills are in beta. That is our concern, not a user's.
+warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)

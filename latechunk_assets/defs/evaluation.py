@@ -46,7 +46,9 @@ def naive_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource)
         )
     ],
 )
-def retrieval_eval(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
+def retrieval_eval(
+    context: dg.AssetExecutionContext, latechunk: ProjectResource
+) -> dg.MaterializeResult:  # type: ignore[type-arg]  # Dagster wants it bare beside checks.
     """nDCG@10, recall@10 and MRR of each system on the same chunks, with a verdict."""
     testbed = _testbed(latechunk)
     inputs = evaluation_inputs(testbed.project, testbed.generation)

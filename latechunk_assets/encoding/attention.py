@@ -30,6 +30,7 @@ class Visibility:
 
     segments: Tensor
     exposure: Tensor
+    positions: Tensor
     _blocks: dict[int | None, list[Block]] = field(default_factory=dict)
 
     def blocks(self, reach: int | None) -> list[Block]:
@@ -48,8 +49,8 @@ class Visibility:
         same_segment = self.segments[:, queries, None] == self.segments[:, None, keys]
         bias = torch.where(same_segment, 0, self.exposure[:, None, keys])
         if reach is not None:
-            place = torch.arange(self.segments.shape[1], device=bias.device)
-            bias.masked_fill_((place[queries, None] - place[keys]).abs() > reach, -torch.inf)
+            distance = self.positions[:, queries, None] - self.positions[:, None, keys]
+            bias.masked_fill_(distance.abs() > reach, -torch.inf)
         return Block(queries, keys, bias[:, None])
 
 

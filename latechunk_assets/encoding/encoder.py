@@ -73,13 +73,14 @@ class Encoder:
 
     def _token_states(self, batch: Sequence[Window]) -> Tensor:
         self._activate_adapter(batch[0].role)
-        ids = self._padded([window.ids for window in batch], self._network.config.pad_token_id or 0)
+        ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
         segments = self._padded([window.segments for window in batch], PADDING_SEGMENT)
         inputs: dict[str, Any] = {}
         if self._has_our_attention:
             exposure = self._padded([window.exposure for window in batch], HIDDEN)
-            inputs["visibility"] = Visibility(segments, exposure.to(self._network.dtype))
-            inputs |= self._learned_positions(segments)
+            positions = self._padded([window.positions for window in batch], 0)
+            inputs["visibility"] = Visibility(segments, exposure.to(self._network.dtype), positions)
+            inputs["position_ids"] = self._position_ids(segments, positions)
         elif segments.max() > 0:
             raise UsageError(
                 f"{self._name} has attention code of its own, which the focused method cannot "
@@ -90,18 +91,18 @@ class Encoder:
         states: Tensor = self._network(input_ids=ids, **inputs)[0]
         return states
 
-    def _learned_positions(self, segments: Tensor) -> dict[str, Tensor]:
+    def _position_ids(self, segments: Tensor, positions: Tensor) -> Tensor:
         """A model with learned positions knows [CLS] only at the start, so each segment restarts.
 
         Rotary positions are relative, and need no such help.
         """
         table = getattr(getattr(self._network, "embeddings", None), "position_embeddings", None)
         if table is None:
-            return {}
+            return positions
         place = torch.arange(segments.shape[1], device=segments.device)
         opens_segment = segments.diff(prepend=segments[:, :1]) != 0
         first = 0 if table.padding_idx is None else table.padding_idx + 1
-        return {"position_ids": first + place - (place * opens_segment).cummax(dim=1).values}
+        return place - (place * opens_segment).cummax(dim=1).values + int(first)
 
     def _activate_adapter(self, role: Role) -> None:
         if adapter := self._adapters[role]:

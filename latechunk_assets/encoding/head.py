@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.encoding.parties import Parties
+from latechunk_assets.encoding.parties import find_parties
 
 SHORTEST_OPENING = 12
 
@@ -15,8 +15,8 @@ class Heads:
     """The heads of one document's windows."""
 
     def __init__(self, title: str, text: str, tokenizer: Tokenizer, tokens: int) -> None:
-        self._text, self._tokenizer, self._tokens = text, tokenizer, tokens
-        self._parties = Parties(text)
+        self._tokenizer, self._tokens = tokenizer, tokens
+        self.parties = tokenizer.clip("; ".join(find_parties(text)), tokens)
         self._title = tokenizer.clip(_one_line(title), tokens)
         opening = _one_line(text.lstrip()[: tokens * 32]).lstrip("# ")
         if self._title and opening.startswith(_one_line(title)):
@@ -25,27 +25,23 @@ class Heads:
         self._opening = tokenizer.clip(opening, max(room, min(tokens, SHORTEST_OPENING)))
 
     def above(self, chunks: Sequence[Chunk], *, whole_document: bool = False) -> str:
-        """Title, opening, the headings that these chunks share, and the names behind their terms.
+        """Title, opening, the headings that these chunks share, and the document's parties.
 
         Each of the last two may take as many tokens as the first two together.
         """
         if whole_document and len(chunks) == 1:
             return _lines(self._title, self._path(chunks))  # The rest would repeat the chunk.
-        return _lines(self._title, self._opening, self._path(chunks), self._names(chunks))
+        return _lines(self._title, self._opening, self._path(chunks), self.parties)
 
     def keywords(self, chunk: Chunk) -> str:
         """The head without the opening, whose words say little about the rest of a document."""
-        return _lines(self._title, self._path([chunk]), self._names([chunk]))
+        return _lines(self._title, self._path([chunk]), self.parties)
 
     def _path(self, chunks: Sequence[Chunk]) -> str:
         levels = zip(*(chunk.headings for chunk in chunks), strict=False)
         shared = (level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
         path = " > ".join(heading for heading in shared if heading != self._title)
         return self._tokenizer.clip(path, self._tokens)
-
-    def _names(self, chunks: Sequence[Chunk]) -> str:
-        names = self._parties.meant_in(self._text[chunks[0].start : chunks[-1].end])
-        return self._tokenizer.clip("; ".join(names), self._tokens)
 
 
 def _lines(*lines: str) -> str:

@@ -1,17 +1,22 @@
 """The methods. Each is a way to lay a document's chunks out in windows, and nothing more.
 
 A layout yields windows whose pooled vectors, one after another, are those of the chunks.
+After them, `focused` may pool one more: that of the document's parties.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
+from latechunk_assets.arrays import Floats
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.edges import Strength, rank, split_by_rank, strength_before
 from latechunk_assets.chunking.tokens import Tokenizer
 from latechunk_assets.config import Layout
 from latechunk_assets.encoding.head import Heads
+from latechunk_assets.encoding.parties import share_parties
 from latechunk_assets.encoding.profiles import Profile
 from latechunk_assets.encoding.windows import HIDDEN, Segment, Window
 from latechunk_assets.errors import UsageError
@@ -66,6 +71,8 @@ class Layouts:
         heads = self.heads(title, text)
         for run in _runs(text, chunks, min(self.profile.window, self.profile.context)):
             yield from self._focused_windows(heads, text, chunks, run)
+        if heads.parties and len(chunks) > 1:
+            yield Window.of([self._passage(heads.parties)])
 
     def _focused_windows(
         self, heads: Heads, text: str, chunks: Sequence[Chunk], run: range
@@ -74,11 +81,11 @@ class Layouts:
         exposure = -self.profile.damping
         segments = [self._passage(text[chunk.start : chunk.end], exposure) for chunk in own]
         if head := heads.above(own, whole_document=len(own) == len(chunks)):
-            segments.insert(
-                0, replace(self._passage(head, 0 - self.profile.head_damping), pools=())
-            )
+            # Standing apart, it is as visible to the first chunk as to the others.
+            exposed = self._passage(head, 0 - self.profile.head_damping)
+            segments.insert(0, replace(exposed, pools=(), stands_apart=True))
         window = Window.of(segments)
-        if len(window) <= self.profile.context or len(run) == 1:
+        if window.positions[-1] < self.profile.context or len(run) == 1:
             yield window
         else:  # The head and each segment's own frame made it too long.
             for half in (run[: len(run) // 2], run[len(run) // 2 :]):
@@ -125,6 +132,12 @@ class Layouts:
         pool = (0, 1 if self.profile.pooling == "cls" else len(read.ids))
         own = read.positions(len(prompt), len(prompt) + len(text))
         return Segment(read.ids, (pool,), own, exposure)
+
+
+def chunk_vectors(pooled: Sequence[Floats], chunks: int) -> Floats:
+    """The vectors of a document's chunks, from all that was pooled in its windows."""
+    vectors = np.concatenate(pooled)
+    return vectors if len(vectors) == chunks else share_parties(vectors[:-1], vectors[-1])
 
 
 def largest_chunk(profile: Profile, layout: Layout) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 from latechunk_assets.config import Frozen, ModelSettings, Pooling
 from latechunk_assets.errors import UsageError
 
+SHORTEST_CONTEXT = 256
 DAMPING_BY_POOLING = {"mean": 1.0, "cls": 2.0}
 _POOLING_FLAGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
@@ -48,6 +49,11 @@ def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile
         raise UsageError(f"{settings.name} is not a transformers text encoder. Choose another.")
     if "context" not in values:
         raise UsageError(f"{settings.name} does not declare its context. Set model.context.")
+    if values["context"] < SHORTEST_CONTEXT:
+        raise UsageError(
+            f"{settings.name} reads {values['context']} tokens at once: too few to hold several "
+            "chunks. Choose a model with a longer context."
+        )
     if values.get("remote_code") and not settings.trust_remote_code:
         raise UsageError(
             f"{settings.name} runs Python code of its own. "

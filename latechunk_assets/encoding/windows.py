@@ -11,6 +11,8 @@ from latechunk_assets.fingerprint import fingerprint_bytes
 
 Role = Literal["document", "query"]
 HIDDEN = -np.inf
+GAP = 64
+"""The positions left empty after a segment that stands apart: a sliding window's reach."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Segment:
     """The tokens that other segments can see: neither prompt nor special ones."""
     exposure: float = HIDDEN
     """What is added to other segments' attention logits for those tokens."""
+    stands_apart: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,8 @@ class Window:
     segments: Ints
     exposure: Floats
     pools: Ints
+    gaps: Ints
+    """The tokens that follow a gap."""
     role: Role = "document"
 
     @classmethod
@@ -47,15 +52,21 @@ class Window:
             segments=np.repeat(np.arange(len(segments), dtype=np.int64), lengths),
             exposure=exposure,
             pools=np.array(pools, dtype=np.int64),
+            gaps=np.cumsum(lengths, dtype=np.int64)[[it.stands_apart for it in segments]],
             role=role,
         )
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def positions(self) -> Ints:
+        places = np.arange(len(self), dtype=np.int64)
+        return places + GAP * self.gaps.searchsorted(places, side="right")
+
     def key(self, weights: str) -> str:
         """A hash of all that the vectors depend on, given a name for the weights."""
-        arrays = (self.ids, self.segments, self.exposure, self.pools)
+        arrays = (self.ids, self.segments, self.exposure, self.pools, self.gaps)
         return fingerprint_bytes(
             f"{weights}:{len(self)}:".encode() + b"".join(array.tobytes() for array in arrays)
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats
 from latechunk_assets.config import Layout, Precision
-from latechunk_assets.encoding.layouts import Layouts
+from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
 from latechunk_assets.encoding.models import Model, load_tokenizer
 from latechunk_assets.encoding.windows import Window
 from latechunk_assets.pipeline.documents import ChunkedDocument
@@ -81,9 +81,9 @@ class Embedder:
             windows = [window for _, own in group for window in own]
             found = iter(self._keyed_vectors(windows, advance))
             for source, own in group:
-                keyed = [next(found) for _ in own]
-                keys = [key for key, vectors in keyed for _ in vectors]
-                yield Embedded(source, np.concatenate([vectors for _, vectors in keyed]), keys)
+                keyed, chunks = [next(found) for _ in own], len(source.chunk_rows)
+                keys = [key for key, pooled in keyed for _ in pooled][:chunks]
+                yield Embedded(source, chunk_vectors([pooled for _, pooled in keyed], chunks), keys)
 
     def embed_labelled_queries(
         self, queries: Sequence[str], advance: Callable[[int], object]

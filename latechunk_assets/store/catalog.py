@@ -49,10 +49,10 @@ def select(catalog: duckdb.DuckDBPyConnection, sql: str, *parameters: object) ->
         kinds = [statement.type for statement in catalog.extract_statements(sql)]
         if kinds != [duckdb.StatementType.SELECT]:
             raise UsageError("The catalog is read-only. Give it one SELECT statement.")
-        return catalog.execute(sql, parameters).to_arrow_table()
+        return catalog.sql(sql, params=parameters or None).to_arrow_table()
     except duckdb.Error as error:
         cause = " ".join(str(error).partition("\n\n")[0].split())
-        raise UsageError(f"{cause} See docs/catalog.md for the tables.") from None
+        raise UsageError(f"{cause.rstrip('.')}. SHOW TABLES lists what you can query.") from None
 
 
 _PROBLEMS = pa.schema({"path": pa.string(), "cause": pa.string(), "stale": pa.bool_()})

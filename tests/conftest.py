@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import settings
+from support import GRANITE, Site, save_tiny_model
+
+from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    return save_tiny_model(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="session")
+def other_tiny_model(tmp_path_factory):
+    return save_tiny_model(tmp_path_factory.mktemp("other-model"), seed=1, hidden_size=48)
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    return load_tokenizer(hub_model_folder(GRANITE, None, weights=False))
+
+
+@pytest.fixture
+def site(tmp_path, tiny_model):
+    return Site(tmp_path / "project", tiny_model)

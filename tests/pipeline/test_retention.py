@@ -1,0 +1,78 @@
+from datetime import timedelta
+
+import pyarrow.parquet as pq
+import pytest
+from support import prose
+
+from latechunk_assets.pipeline import publish
+from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.searcher import Searcher
+from latechunk_assets.store import generations, retention
+from latechunk_assets.store.records import now
+from latechunk_assets.store.vector_cache import VectorCache
+
+SECRET = "xylophonequartz"
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    def travel(site, **time):
+        for module in (generations, publish, retention):
+            monkeypatch.setattr(module, "now", lambda: now() + timedelta(**time))
+        site.update()
+        retention.prune(site.project.state, site.project.shards, site.project.keep)
+
+    return travel
+
+
+def is_on_disk(site):
+    files = [file for file in site.state.rglob("*") if file.is_file()]
+    tables = (pq.read_table(file).to_pylist() for file in files if file.suffix == ".parquet")
+    in_lance = any(SECRET.encode() in file.read_bytes() for file in files)
+    return in_lance or any(SECRET in str(rows) for rows in tables)
+
+
+@pytest.fixture
+def with_secret(site):
+    site.write("secret.md", f"# {SECRET}\n\nThe word is {SECRET}.")
+    site.write("other.txt", prose(0))
+    site.update()
+    assert is_on_disk(site)
+    return site
+
+
+def test_deleted_text_leaves_the_disk_within_twice_the_keep_time(with_secret, wait):
+    (with_secret.docs / "secret.md").unlink()
+    with_secret.update()
+    wait(with_secret, hours=24.1)
+    wait(with_secret, hours=48.2)
+    assert not is_on_disk(with_secret)
+    assert with_secret.found("harbour crane ledger") == {"other.txt"}
+
+
+def test_with_no_keep_time_it_leaves_at_once(with_secret):
+    with_secret.set(state={"keep_hours": 0})
+    (with_secret.docs / "secret.md").unlink()
+    with_secret.update()
+    assert not is_on_disk(with_secret)
+
+
+def test_a_reader_keeps_its_generation_and_their_number_is_bounded(with_secret, wait):
+    reader = Searcher(with_secret.project)
+    for edit in range(12):
+        with_secret.write("secret.md", f"Edit {edit}.")
+        with_secret.update()
+    assert next(reader.search([SECRET], SearchOptions(mode="keyword")))
+    wait(with_secret, hours=2)
+    assert len(with_secret.project.generations.numbers()) == retention.MOST_GENERATIONS
+
+
+def test_unused_vectors_are_pruned_and_used_ones_stay(with_secret, wait):
+    with_secret.set(chunker={"max_tokens": 32})
+    with_secret.update()
+    wait(with_secret, days=8)
+    used = {row["window_key"] for row in with_secret.json("sql", "FROM chunks")}
+    cache = VectorCache(with_secret.project.state)
+    assert cache.load(used).keys() == used
+    with_secret.set(chunker={"max_tokens": 128})
+    assert with_secret.update() > 0

@@ -1,0 +1,194 @@
+import os
+import random
+import shutil
+from datetime import timedelta
+
+import pytest
+from support import paragraph, prose, save_tiny_model
+
+from latechunk_assets.documents.reading import FileReader
+from latechunk_assets.errors import LatechunkError
+from latechunk_assets.pipeline import ingest
+from latechunk_assets.pipeline.plan import make_plan
+from latechunk_assets.store.records import now, shard_of
+
+
+@pytest.fixture
+def indexed(site):
+    for number in range(4):
+        site.write(f"{number}.txt", f"Marker{number}. {prose(number)}")
+    site.update()
+    return site
+
+
+def test_an_unchanged_file_is_not_read_again(indexed, monkeypatch):
+    read, original = [], FileReader.read
+    monkeypatch.setattr(FileReader, "read", lambda *it: read.append(it[2]) or original(*it))
+    indexed.write("0.txt", "Zebra.")
+    os.utime(indexed.docs / "1.txt")
+    indexed.update()
+    assert read == ["0.txt"]
+
+
+def test_touching_a_file_publishes_nothing(indexed):
+    os.utime(indexed.docs / "1.txt")
+    indexed.update()
+    assert indexed.project.generations.numbers() == [1]
+    assert make_plan(indexed.project).runs == []
+
+
+def test_only_the_affected_stages_and_shards_are_planned(indexed):
+    indexed.write("0.txt", "Zebra.")
+    [run] = make_plan(indexed.project).runs
+    assert (run.assets[0], run.shards) == ("raw_documents", (shard_of("0.txt", 2),))
+    indexed.update()
+    for change, first in (
+        ({"chunker": {"max_tokens": 64}}, "token_spans"),
+        ({"embedding": {"method": "late"}}, "late_chunked_vectors"),
+        ({"search": {"language": "German"}}, "vector_table"),
+    ):
+        indexed.set(**change)
+        assert [run.assets[0] for run in make_plan(indexed.project).runs] == [first]
+        indexed.update()
+    indexed.set(model={"precision": "bfloat16"}, search={"mode": "dense"})
+    assert make_plan(indexed.project).runs == []
+
+
+def test_going_back_and_resharding_encode_nothing(indexed):
+    indexed.set(chunker={"max_tokens": 32})
+    assert indexed.update() > 0
+    indexed.set(chunker={"max_tokens": 128})
+    assert indexed.update() == 0
+    indexed.set(state={"shards": 5})
+    assert indexed.update() == 0
+
+
+def test_an_early_insertion_in_a_long_document_encodes_a_tenth_at_most(site, tmp_path):
+    paragraphs = prose(0, 960).split("\n\n")
+    site.write("book.txt", "\n\n".join(paragraphs))
+    assert site.update() > 40_000
+    for seed in range(4):
+        paragraphs.insert(5 + 11 * seed, paragraph(random.Random(seed)))
+        site.write("book.txt", "\n\n".join(paragraphs))
+        assert 0 < site.update() <= 4_000
+    site.assert_equals_rebuild(tmp_path / "rebuild")
+
+
+def test_of_two_identical_files_the_deleted_one_leaves(indexed):
+    shutil.copy(indexed.docs / "0.txt", indexed.docs / "copy.txt")
+    assert indexed.update() == 0
+    (indexed.docs / "0.txt").unlink()
+    indexed.update()
+    assert indexed.found("Marker0") == {"copy.txt"}
+
+
+def test_keyword_search_works_after_every_row_was_replaced(indexed):
+    for number in range(4):
+        indexed.write(f"{number}.txt", f"Zebra {number}.")
+    indexed.update()
+    assert (len(indexed.found("zebra")), indexed.found("Marker0")) == (4, set())
+
+
+@pytest.mark.parametrize("folder", ["lancedb", "tables", "receipts", "vectors", "generations"])
+def test_a_deleted_part_of_the_state_is_made_again(indexed, folder, tmp_path):
+    shutil.rmtree(indexed.state / folder)
+    indexed.run("index")
+    indexed.assert_equals_rebuild(tmp_path / "rebuild")
+
+
+def test_new_weights_in_a_folder_are_noticed_and_never_mixed_with_the_old(site, tmp_path):
+    model = save_tiny_model(tmp_path / "model")
+    site.set(model={"name": str(model)})
+    site.write("a.txt", prose(0))
+    site.update()
+    before = site.search("harbour", mode="dense")
+    save_tiny_model(model, seed=7)
+    assert site.search("harbour", mode="dense") == before
+    assert "model changed" in make_plan(site.project).reasons
+    assert site.update() > 0
+
+
+def test_a_hub_model_stays_at_its_first_revision(site, monkeypatch):
+    from support import GRANITE
+
+    from latechunk_assets.store import model_pins
+
+    site.set(model={"name": GRANITE})
+    first = site.project.recipe.model.revision
+    monkeypatch.setattr(model_pins, "hub_model_folder", lambda *_, **__: pytest.fail("asked"))
+    assert site.project.recipe.model.revision == first
+
+
+def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, monkeypatch):
+    site.write_rows("rows.jsonl", [{"_id": number, "text": "Zebra."} for number in range(6)])
+    site.update()
+    site.write("rows.jsonl", '{"_id": "new", "text": "Zebra."}\n{"_id": 1, "te')
+    site.write("other.txt", "Walrus.")
+    result = site.run("index", status=3)
+    assert "rows.jsonl" in result.stderr
+    assert "line 2" in result.stderr
+    assert [hit.stale for hit in site.search("zebra")] == [True] * 6
+    assert site.json("sql", "SELECT count(*) n FROM documents WHERE stale") == [{"n": 6}]
+    assert site.found("walrus") == {"other.txt"}
+    site.set(state={"shards": 3})
+    assert site.json("index", status=3)["documents"]["failed"] == 1
+    assert len(site.found("zebra")) == 6
+
+    monkeypatch.setattr(ingest, "now", lambda: now() + ingest.KEEP_STALE + timedelta(seconds=1))
+    site.update()
+    assert site.found("zebra") == set()
+    assert make_plan(site.project).runs == []
+    assert [it.stale for it in site.project.generations.live().problems] == [False]
+
+
+def test_an_emptied_file_leaves_at_once(indexed):
+    indexed.write("0.txt", "")
+    assert indexed.json("index")["documents"]["removed"] == 1
+    assert indexed.found("Marker0") == set()
+
+
+def test_a_folder_that_cannot_be_listed_is_not_deleted(site, monkeypatch):
+    site.write("locked/a.txt", "Zebra.")
+    site.update()
+    scandir = os.scandir
+
+    def refuse(path):
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)
+    site.update()
+    assert [(hit.doc_id, hit.stale) for hit in site.search("zebra")] == [("locked/a.txt", True)]
+
+
+def test_a_sudden_loss_needs_the_flag(site):
+    for number in range(12):
+        site.write(f"drive/{number}.txt", f"Zebra {number}.")
+    site.update()
+    shutil.rmtree(site.docs / "drive")
+    assert "--allow-shrink" in site.run("index", status=1).stderr
+    assert site.found("zebra")
+    assert site.json("index", "--allow-shrink")["chunks"] == 0
+    assert site.search("zebra", mode="hybrid") == []
+
+
+def test_a_duplicate_id_names_both_places(site):
+    site.write_rows("a.jsonl", [{"_id": "x", "text": "One."}, {"_id": 7, "text": "Two."}])
+    site.write_rows("b.jsonl", [{"id": "7", "text": "Three."}])
+    with pytest.raises(LatechunkError, match=r"a\.jsonl line 2 and in b\.jsonl line 1"):
+        site.update()
+
+
+def test_labels_inside_the_source_are_not_documents(site):
+    site.write_rows("corpus.jsonl", [{"_id": "d", "text": "Zebra."}])
+    site.write_rows("labels/queries.jsonl", [{"_id": "q", "text": "Zebra?"}])
+    site.write("labels/qrels/test.tsv", "q\td\t1\n")
+    site.set(eval={"path": "docs/labels"})
+    site.update()
+    assert site.found("zebra") == {"d"}
+
+
+def test_a_store_of_a_later_format_is_left_alone(indexed):
+    (indexed.state / "format").write_text("99\n")
+    assert "Upgrade latechunk" in indexed.run("index", status=1).stderr

@@ -1,4 +1,4 @@
-"""How fast files become sections, and whether the cost grows in step with their size.
+"""How fast files become chunks, and whether the cost grows in step with their size.
 
     python benchmarks/reading.py PATH
 
@@ -14,23 +14,21 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from latechunk_assets.documents.document import Document
+from latechunk_assets.chunking.chunkers import chunk_text
+from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
 from latechunk_assets.documents.sections import split_sections
 from latechunk_assets.documents.source import list_source
+from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
 
 SENTENCE = "Clause {} says that the supplier delivers the goods within thirty days. "
 PROCESSES = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
 RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3
 
 
-def process(document: Document) -> int:
-    """Everything that is timed after reading. Returns the number of pieces."""
-    return len(split_sections(document))
-
-
 def measure(paths: list[Path]) -> str:
-    pages = characters = pieces = 0
+    pages = characters = chunks = 0
+    tokenizer = load_tokenizer(hub_model_folder(DEFAULT_MODEL, None, weights=False))
     started = processor_seconds()
     with FileReader() as reader:
         for path in paths:
@@ -38,13 +36,14 @@ def measure(paths: list[Path]) -> str:
                 for document in reader.read(path, path.name):
                     pages += len(document.page_starts)
                     characters += len(document.text)
-                    pieces += process(document)
+                    sections = split_sections(document)
+                    chunks += len(chunk_text(document.text, sections, tokenizer, ChunkerSettings()))
             except UnreadableFile as error:
                 print(f"{path}: {error}", file=sys.stderr)
     seconds = processor_seconds() - started
     memory = sum(resource.getrusage(who).ru_maxrss for who in PROCESSES) / RSS_UNITS_PER_MB
     rate = f"{pages / seconds:.0f}" if pages else ""
-    return f"{pages:,} | {characters:,} | {pieces:,} | {seconds:.2f} | {rate} | {memory:.0f}"
+    return f"{pages:,} | {characters:,} | {chunks:,} | {seconds:.2f} | {rate} | {memory:.0f}"
 
 
 def processor_seconds() -> float:
@@ -93,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("path", type=Path, help="a folder of documents, or one")
     source = parser.parse_args().path
-    print("| Case | Pages | Characters | Pieces | Seconds | Pages a second | Peak MB |")
+    print("| Case | Pages | Characters | Chunks | Seconds | Pages a second | Peak MB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         # A child starts with its parent's peak memory, so the inputs are made elsewhere too.

@@ -77,20 +77,19 @@ class ModelSettings(Frozen):
     document_adapter: str | None = None
     context: int | None = None
     matryoshka: tuple[int, ...] | None = None
-    damping: float | None = Field(None, ge=0)
-    head_damping: float | None = Field(None, ge=0)
-    window: int | None = Field(None, ge=64)
-    head_tokens: int | None = Field(None, ge=0, le=256)
+    damping: float | None = Field(default=None, ge=0)
+    window: int | None = Field(default=None, ge=64)
+    head_tokens: int | None = Field(default=None, ge=0, le=256)
 
 
 class ChunkerSettings(Frozen):
     strategy: Literal["sentence", "fixed"] = "sentence"
-    max_tokens: int = Field(128, ge=8)
+    max_tokens: int = Field(default=128, ge=8)
 
 
 class EmbeddingSettings(Frozen):
     method: Method = "focused"
-    dimensions: int | None = Field(None, ge=1)
+    dimensions: int | None = Field(default=None, ge=1)
 
 
 class SearchSettings(Frozen):
@@ -103,8 +102,8 @@ class SearchSettings(Frozen):
 class EvalSettings(Frozen):
     path: ProjectPath | None = None
     systems: tuple[System, ...] = get_args(System)
-    sample_tokens: int = Field(500_000, ge=0)
-    rerank_queries: int = Field(100, ge=1)
+    sample_tokens: int = Field(default=500_000, ge=0)
+    rerank_queries: int = Field(default=100, ge=1)
 
 
 class AutomationSettings(Frozen):
@@ -112,8 +111,8 @@ class AutomationSettings(Frozen):
 
 
 class StateSettings(Frozen):
-    shards: int = Field(4, ge=1, le=4096)
-    keep_hours: float = Field(24, ge=0)
+    shards: int = Field(default=4, ge=1, le=4096)
+    keep_hours: float = Field(default=24, ge=0)
 
 
 class Settings(Frozen):

@@ -1,6 +1,7 @@
 """The assets from files to a published index. Each reuses all that has not changed."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -12,13 +13,13 @@ from latechunk_assets.pipeline.publish import draft_generation, publish
 from latechunk_assets.store.records import Receipt
 
 Result = dg.MaterializeResult[None]
-SHARDED: dict[str, Any] = {
-    "partitions_def": SHARDS,
-    "backfill_policy": dg.BackfillPolicy.single_run(),
-}
+# One run can cover many shards, and so loads the model once.
+sharded_asset = partial(
+    dg.asset, partitions_def=SHARDS, backfill_policy=dg.BackfillPolicy.single_run()
+)
 
 
-@dg.asset(deps=["source_files"], group_name="documents", kinds={"parquet"}, **SHARDED)
+@sharded_asset(deps=["source_files"], group_name="documents", kinds={"parquet"})
 def raw_documents(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """Each document's text, title, headings and pages. Only new and changed files are read."""
     receipts = [latechunk.stages.raw_documents(shard) for shard in context.partition_keys]
@@ -26,17 +27,14 @@ def raw_documents(context: dg.AssetExecutionContext, latechunk: ProjectResource)
     return _result(receipts, {"unreadable files": len(unreadable)})
 
 
-@dg.asset(deps=[raw_documents], group_name="documents", kinds={"parquet"}, **SHARDED)
+@sharded_asset(deps=[raw_documents], group_name="documents", kinds={"parquet"})
 def sections(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The stretches of text under each heading. No chunk crosses from one to the next."""
     return _result([latechunk.stages.sections(shard) for shard in context.partition_keys], {})
 
 
-@dg.asset(
-    deps=[sections, "chunker_config", "model_config"],
-    group_name="documents",
-    kinds={"parquet"},
-    **SHARDED,
+@sharded_asset(
+    deps=[sections, "chunker_config", "model_config"], group_name="documents", kinds={"parquet"}
 )
 def token_spans(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The chunks, each as a span of characters and a span of the model's tokens."""
@@ -44,7 +42,7 @@ def token_spans(context: dg.AssetExecutionContext, latechunk: ProjectResource) -
     return _result(receipts, latechunk.stages.project.recipe.chunker.model_dump())
 
 
-@dg.asset(deps=[token_spans, "model_config"], group_name="index", kinds={"pytorch"}, **SHARDED)
+@sharded_asset(deps=[token_spans, "model_config"], group_name="index", kinds={"pytorch"})
 def late_chunked_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """A vector for each chunk, made with its document around it. Cached by the whole window."""
     stages = latechunk.stages

@@ -6,6 +6,7 @@ import dagster as dg
 
 from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.pipeline.checks import CHECKS, Inspection
+from latechunk_assets.pipeline.publish import reject_draft
 
 FAULTS_SHOWN = 100
 
@@ -23,7 +24,8 @@ def table_checks(latechunk: ProjectResource) -> Iterator[dg.AssetCheckResult]:
     draft = project.receipts.draft() or project.generations.require_live()
     inspection = Inspection.of(project.state, draft, since=checked)
     for check in CHECKS:
-        faults = check(inspection)
+        if faults := check(inspection):
+            reject_draft(project, draft)
         yield dg.AssetCheckResult(
             check_name=check.__name__,
             passed=not faults,

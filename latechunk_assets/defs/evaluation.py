@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from latechunk_assets.defs.assets import SHARDED, Result, usage_metadata
+from latechunk_assets.defs.assets import Result, sharded_asset, usage_metadata
 from latechunk_assets.defs.jobs import SYSTEMS_TAG
 from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.evaluation.freshness import evaluation_inputs
@@ -19,11 +19,8 @@ from latechunk_assets.store.records import shard_of
 TOLERATED_DROP = 0.02
 
 
-@dg.asset(
-    deps=["token_spans", "model_config", "eval_labels"],
-    group_name="evaluation",
-    kinds={"pytorch"},
-    **SHARDED,
+@sharded_asset(
+    deps=["token_spans", "model_config", "eval_labels"], group_name="evaluation", kinds={"pytorch"}
 )
 def naive_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The baseline: each chunk embedded alone, for the documents that an evaluation uses."""
@@ -62,8 +59,8 @@ def retrieval_eval(
         severity=dg.AssetCheckSeverity.WARN,
         metadata={"change in points": round(-100 * drop, 1)},
     )
-    metadata = {"generation": testbed.generation.number, "report": dg.MetadataValue.path(report)}
-    return Result(metadata=metadata | _figures(evaluation), check_results=[check])
+    facts = {"generation": testbed.generation.number, "report": dg.MetadataValue.path(report)}
+    return Result(metadata=_figures(evaluation) | facts, check_results=[check])
 
 
 def _testbed(latechunk: ProjectResource) -> Testbed:

@@ -89,7 +89,8 @@ def _run(
             )
         )
     except DagsterAssetCheckFailedError as error:
-        raise LatechunkError(f"{error}. Nothing was published. Run `latechunk doctor`.") from None
+        cause = " ".join(str(error).split())
+        raise LatechunkError(f"{cause}. Nothing was published. Run the command again.") from None
 
 
 def _number(result: dg.ExecuteInProcessResult, asset: str, name: str) -> int:

@@ -82,8 +82,7 @@ class Layouts:
         segments = [self._passage(text[chunk.start : chunk.end], exposure) for chunk in own]
         if head := heads.above(own, whole_document=len(own) == len(chunks)):
             # Standing apart, it is as visible to the first chunk as to the others.
-            exposed = self._passage(head, 0 - self.profile.head_damping)
-            segments.insert(0, replace(exposed, pools=(), stands_apart=True))
+            segments.insert(0, replace(self._passage(head, 0), pools=(), stands_apart=True))
         window = Window.of(segments)
         if window.positions[-1] < self.profile.context or len(run) == 1:
             yield window

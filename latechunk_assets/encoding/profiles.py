@@ -26,7 +26,6 @@ class Profile(Frozen):
     remote_code: bool = False
     # The focused layout.
     damping: float
-    head_damping: float = 0
     window: int = 1280
     head_tokens: int = 32
 
@@ -59,7 +58,7 @@ def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile
             f"{settings.name} runs Python code of its own. "
             "Read that code, then set model.trust_remote_code = true."
         )
-    return Profile(**{"damping": DAMPING_BY_POOLING[values["pooling"]]} | values)
+    return Profile.model_validate({"damping": DAMPING_BY_POOLING[values["pooling"]]} | values)
 
 
 def declared_profile(name: str, folder: Path) -> dict[str, Any]:

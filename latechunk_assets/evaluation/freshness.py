@@ -19,4 +19,4 @@ def evaluation_inputs(project: Project, generation: Generation) -> str:
 
 
 def is_evaluated(project: Project, inputs: str) -> bool:
-    return history.read_history(project.state)["inputs"].to_pylist()[-1:] == [inputs]
+    return inputs in history.read_history(project.state)["inputs"].to_pylist()[-1:]

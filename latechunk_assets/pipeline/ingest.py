@@ -107,7 +107,7 @@ def ingest(project: Project, source: ShardSource, run_id: str) -> RawReceipt:
 
     documents = list(tables.read_rows(state, table, ["doc_id", "version", "path", "line"]))
     _refuse_duplicates(documents)
-    files = sorted(scan.files.values(), key=lambda row: row["path"])
+    files = [scan.files[path] for path in sorted(scan.files)]
     receipt = RawReceipt(
         table=table,
         rows=len(documents),
@@ -129,7 +129,9 @@ class _Scan:
     def __init__(self, source: ShardSource, known: Mapping[str, Row], *, trust_known: bool) -> None:
         self._source, self._known, self._trust_known = source, known, trust_known
         out_of_sight = (path for path in known if is_below(path, source.unlisted))
-        self.files = {path: known[path] | {"retry_at": None} for path in out_of_sight}
+        self.files: dict[str, Row] = {
+            path: known[path] | {"retry_at": None} for path in out_of_sight
+        }
         self.kept = set(self.files)
         self.parsed: set[str] = set()
 

@@ -17,6 +17,7 @@ from latechunk_assets.store.records import Generation, VectorVersion, now
 from latechunk_assets.store.retention import prune
 from latechunk_assets.store.state import State
 from latechunk_assets.store.vector_table import (
+    KEYWORDS,
     LANCE_ERRORS,
     TableWriter,
     open_version,
@@ -77,6 +78,12 @@ def publish(stages: Stages, *, allow_shrink: bool = False, end_rollback: bool = 
     project.receipts.keep_only(project.shards)
     prune(project.state, project.shards, project.keep)
     return published
+
+
+def reject_draft(project: Project, draft: Generation) -> None:
+    """Have the next attempt start a new table, because this one holds faulty rows."""
+    condemned = draft.vectors.model_copy(update={"purge_at": now()})
+    project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))
 
 
 def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:
@@ -173,10 +180,11 @@ def _rows(
             heads = embedder.layouts.heads(document.title, document.text)
             vectors = unit_length(embedded.vectors, recipe.embedding.dimensions)
             for row, chunk, vector in zip(source.chunk_rows, source.chunks, vectors, strict=True):
+                text = document.text[chunk.start : chunk.end]
                 yield row | {
                     "path": source.path,
-                    "text": document.text[chunk.start : chunk.end],
-                    "context": heads.keywords(chunk),
+                    "text": text,
+                    KEYWORDS: f"{heads.keywords(chunk)}\n{text}",
                     "head": heads.above([chunk], whole_document=len(vectors) == 1),
                     "model": recipe.model.revision,
                     "vector": vector,

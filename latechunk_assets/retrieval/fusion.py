@@ -4,7 +4,7 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats
 
-DENSE_WEIGHT = 0.6
+DENSE_WEIGHT = 0.7
 RERANKER_WEIGHT = 0.5
 
 

@@ -24,12 +24,10 @@ from latechunk_assets.retrieval.hits import (
 )
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.tables import Row
-from latechunk_assets.store.vector_table import is_among, open_version
+from latechunk_assets.store.vector_table import KEYWORDS, is_among, open_version
 
 CANDIDATES = 100
 RERANKED = 30
-# How much a word of a chunk's title, headings or parties counts, beside a word of its text.
-CONTEXT_WEIGHT = 0.5
 QUERIES_AT_ONCE = 256
 _COLUMNS = [*CHUNK_COLUMNS, "path", "position", "head"]
 
@@ -107,13 +105,11 @@ class Searcher:
         return self._table.search(vector, vector_column_name="vector").distance_type("cosine")
 
     def _matching(self, query: str) -> Any:
-        from lancedb.query import BooleanQuery, MatchQuery, Occur
+        from lancedb.query import MatchQuery
 
         # A match query has no syntax, so quotes and operators in it are only text.
-        in_text = MatchQuery(query, "text")
-        in_context = MatchQuery(query, "context", boost=CONTEXT_WEIGHT)
-        either = BooleanQuery([(Occur.SHOULD, in_text), (Occur.SHOULD, in_context)])
-        return self._table.search(either, query_type="fts")
+        words = MatchQuery(query, KEYWORDS)  # type: ignore[call-arg]
+        return self._table.search(words, query_type="fts")
 
     def _reranked(self, query: str, rows: list[Row]) -> list[Row]:
         from latechunk_assets.retrieval.reranker import load_reranker  # Seconds, for torch.

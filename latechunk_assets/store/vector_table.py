@@ -14,7 +14,7 @@ from latechunk_assets.store.records import VectorVersion
 from latechunk_assets.store.state import State
 
 LANCE_ERRORS = (RuntimeError, OSError, ValueError)
-KEYWORD_COLUMNS = ("text", "context")
+KEYWORDS = "keywords"
 # Rows outside the keyword index are still found, by a scan. Up to this size, none are left out.
 ALWAYS_REINDEX_ROWS = 50_000
 UNINDEXED_ROWS = 5_000
@@ -23,7 +23,7 @@ DELETIONS_AT_ONCE = 10_000
 
 def row_schema(dimensions: int) -> pa.Schema:
     text = pa.string()
-    added = {"path": text, "text": text, "context": text, "head": text, "model": text}
+    added = {"path": text, "text": text, KEYWORDS: text, "head": text, "model": text}
     return pa.schema(
         [*tables.CHUNKS, *added.items(), ("vector", pa.list_(pa.float32(), dimensions))]
     )
@@ -78,14 +78,13 @@ class TableWriter:
     def index_keywords(self, language: Language) -> None:
         from lancedb.index import FTS
 
-        names = {index.columns[0]: index.name for index in self._table.list_indices()}
-        is_small = self._table.count_rows() <= ALWAYS_REINDEX_ROWS
-        for column in KEYWORD_COLUMNS:
-            stats = self._table.index_stats(names[column]) if column in names else None
-            if is_small or stats is None or stats.num_unindexed_rows > UNINDEXED_ROWS:
-                # ICU finds the words of Chinese, Japanese and Thai, which have no spaces.
-                words = FTS(base_tokenizer="icu/split", language=language)
-                self._table.create_index(column, config=words, replace=True)
+        names = [it.name for it in self._table.list_indices() if it.columns == [KEYWORDS]]
+        can_wait = names and self._table.count_rows() > ALWAYS_REINDEX_ROWS
+        if can_wait and self._table.index_stats(names[0]).num_unindexed_rows <= UNINDEXED_ROWS:
+            return
+        # ICU finds the words of Chinese, Japanese and Thai, which have no spaces.
+        words = FTS(base_tokenizer="icu/split", language=language)
+        self._table.create_index(KEYWORDS, config=words, replace=True)
 
     def tag(self, tag: str) -> None:
         self._table.tags.create(tag, self._table.version)

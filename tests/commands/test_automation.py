@@ -31,7 +31,8 @@ def tick(site, instance):
     definitions, cursors = build_definitions(site.config), {}
 
     def run(name="keep_index_current"):
-        with dg.build_sensor_context(instance, cursors.get(name), definitions=definitions) as it:
+        options = {"definitions": definitions, "resources": definitions.resources}
+        with dg.build_sensor_context(instance, cursors.get(name), **options) as it:
             result = definitions.resolve_sensor_def(name).evaluate_tick(it)
         cursors[name] = result.cursor
         return result.run_requests

@@ -1,0 +1,116 @@
+"""Our encoder beside stock float32 transformers and sentence-transformers, on a BEIR corpus.
+
+`speed` times `late` on documents of 8,192 tokens, each side in a process of its own.
+`agreement` compares the vectors of `late` and `naive` with theirs.
+"""
+
+import argparse
+import json
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from latechunk_assets.arrays import unit_length
+from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
+from latechunk_assets.documents.document import Document
+from latechunk_assets.encoding.encoder import Encoder
+from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
+from latechunk_assets.encoding.models import load_tokenizer, open_model
+from latechunk_assets.pipeline.documents import chunk_document
+
+# With the prompt and the special tokens, this fills the context.
+DOCUMENT_TOKENS = 8_180
+
+
+class Ours:
+    def __init__(self, name: str) -> None:
+        self.model, self.folder = open_model(ModelSettings(name=name))
+        self.layouts = Layouts(load_tokenizer(self.folder), self.model.profile)
+        self.load()
+
+    def load(self) -> None:
+        self.encoder = Encoder(self.model, self.folder, "auto")
+
+    def chunks(self, text: str) -> list:
+        document = Document("", text)
+        return chunk_document(document, "", self.layouts.tokenizer, ChunkerSettings()).chunks
+
+    def embed(self, text: str, method: str = "late") -> np.ndarray:
+        chunks = self.chunks(text)
+        windows = list(self.layouts.windows(method, "", text, chunks))
+        return chunk_vectors(self.encoder.encode(windows), len(chunks))
+
+
+class Stock(Ours):
+    def load(self) -> None:
+        self.network = AutoModel.from_pretrained(self.folder, dtype=torch.float32)
+        self.tokenizer = AutoTokenizer.from_pretrained(self.folder)
+
+    def embed(self, text: str, method: str = "late") -> np.ndarray:
+        prompt = self.model.profile.document_prompt
+        read = self.tokenizer(prompt + text, return_offsets_mapping=True, return_tensors="pt")
+        starts, ends = (read.pop("offset_mapping")[0] - len(prompt)).T
+        with torch.inference_mode():
+            states = self.network(**read)[0][0]
+        means = [states[(ends > it.start) & (starts < it.end)].mean(0) for it in self.chunks(text)]
+        return unit_length(torch.stack(means).numpy())
+
+
+def measure(side: type[Ours], name: str, texts: list[str]) -> tuple[float, float]:
+    embedder = side(name)
+    embedder.embed("A few words to warm up.")
+    started = time.perf_counter()
+    for text in texts:
+        embedder.embed(text)
+    rate = DOCUMENT_TOKENS * len(texts) / (time.perf_counter() - started)
+    return rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def speed(name: str, texts: list[str], count: int) -> None:
+    tokenizer = load_tokenizer(open_model(ModelSettings(name=name))[1])
+    long = [text for text in texts if tokenizer.count(text) >= DOCUMENT_TOKENS][:count]
+    documents = [tokenizer.clip(text, DOCUMENT_TOKENS) for text in long]
+    rates = []
+    for side in (Stock, Ours):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            rate, memory = process.submit(measure, side, name, documents).result()
+        rates.append(rate)
+        print(f"{side.__name__:6} {rate:6.0f} tokens a second, {memory:.2f} GB at the peak")
+    print(f"Ratio  {rates[1] / rates[0]:.2f}")
+
+
+def agreement(name: str, texts: list[str], count: int) -> None:
+    from sentence_transformers import SentenceTransformer
+
+    ours, stock = Ours(name), Stock(name)
+    peer = SentenceTransformer(name, model_kwargs={"dtype": torch.float32})
+    cosines = {"late": [], "naive": []}
+    for text in texts[:count]:
+        pieces = [text[chunk.start : chunk.end] for chunk in ours.chunks(text)]
+        alone = peer.encode(pieces, prompt=ours.model.profile.document_prompt)
+        for method, theirs in (("late", stock.embed(text)), ("naive", unit_length(alone))):
+            cosines[method].extend((ours.embed(text, method) * theirs).sum(axis=1))
+    for method, values in cosines.items():
+        print(f"{method:6} lowest cosine of {len(values)} chunks: {min(values):.6f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["speed", "agreement"])
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--documents", type=int, default=2)
+    options = parser.parse_args()
+    with (options.dataset / "corpus.jsonl").open(encoding="utf-8") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    {"speed": speed, "agreement": agreement}[options.what](options.model, texts, options.documents)
+
+
+if __name__ == "__main__":
+    main()

@@ -59,7 +59,10 @@ def retrieval_eval(
         severity=dg.AssetCheckSeverity.WARN,
         metadata={"change in points": round(-100 * drop, 1)},
     )
-    facts = {"generation": testbed.generation.number, "report": dg.MetadataValue.path(report)}
+    facts: dict[str, Any] = {
+        "generation": testbed.generation.number,
+        "report": dg.MetadataValue.path(report),
+    }
     return Result(metadata=_figures(evaluation) | facts, check_results=[check])
 
 

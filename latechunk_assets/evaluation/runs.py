@@ -3,10 +3,9 @@
 import time
 from collections.abc import Sequence
 from statistics import median
-from typing import get_args
 
 from latechunk_assets.config import Layout, Mode, Settings, System
-from latechunk_assets.encoding.layouts import check_context
+from latechunk_assets.encoding.layouts import largest_chunk
 from latechunk_assets.evaluation.comparison import Trial, compare
 from latechunk_assets.evaluation.freshness import labels_fingerprint
 from latechunk_assets.evaluation.report import html_report
@@ -17,8 +16,10 @@ from latechunk_assets.progress import progress
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import history
-from latechunk_assets.store.records import now
+from latechunk_assets.store.records import Recipe, now
 from latechunk_assets.store.tables import Row
+
+_LAYOUTS: tuple[Layout, ...] = ("naive", "naive+head", "late", "focused")
 
 
 def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
@@ -27,9 +28,8 @@ def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
     method = recipe.embedding.method
     live = _live_system(settings, method)
     chosen = {"naive", method, live, *systems}
-    layouts: list[Layout] = [each for each in get_args(System) if each in chosen & _LAYOUTS]
-    for layout in layouts:
-        check_context(recipe.model.name, recipe.model.profile, layout, recipe.chunker.max_tokens)
+    asked: list[Layout] = [each for each in _LAYOUTS if each in chosen]
+    layouts = [each for each in asked if each == method or _suits_model(recipe, each)]
     trials = {layout: testbed.dense_trial(testbed.documents, layout) for layout in layouts}
     tokens = trials[method].tokens_encoded
     searches: dict[str, tuple[Mode, int]] = {
@@ -45,6 +45,8 @@ def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
         "chunker": f"{recipe.chunker.strategy}, {recipe.chunker.max_tokens} tokens",
         "documents": f"{len(testbed.doc_ids):,} of {testbed.generation.documents:,}",
     }
+    if unsuited := [each for each in asked if each not in layouts]:
+        about["not possible with this model and chunk size"] = ", ".join(unsuited)
     chunks = passages(testbed.documents)
     return compare(testbed.labels, chunks, [*trials.values(), *searched], live=live, about=about)
 
@@ -83,7 +85,10 @@ def record(testbed: Testbed, evaluation: Evaluation, run_id: str, inputs: str) -
     return state.path(report)
 
 
-_LAYOUTS = {"naive", "naive+head", "late", "focused"}
+def _suits_model(recipe: Recipe, layout: Layout) -> bool:
+    profile = recipe.model.profile
+    can_steer = layout != "focused" or not profile.remote_code
+    return can_steer and recipe.chunker.max_tokens <= largest_chunk(profile, layout)
 
 
 def _live_system(settings: Settings, method: str) -> str:

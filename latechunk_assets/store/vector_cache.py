@@ -73,7 +73,7 @@ class VectorCache:
             by_pack[self._pack_of[key]].append(key)
         found = {}
         for pack, wanted in by_pack.items():
-            with suppress(FileNotFoundError):
+            with suppress(OSError, pa.ArrowInvalid):
                 rows = self._rows(pack, wanted)
                 for key, width, values in zip(*rows.columns, strict=True):
                     found[key.as_py()] = values.values.to_numpy().reshape(-1, width.as_py())

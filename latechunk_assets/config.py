@@ -1,6 +1,7 @@
 """A project's settings: `latechunk.toml`, validated and frozen."""
 
 import difflib
+import os
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
 from pydantic_core import ErrorDetails
 
+from latechunk_assets.choices import Method, Mode, System
 from latechunk_assets.documents.decoding import read_text
 from latechunk_assets.errors import UsageError
 
@@ -17,11 +19,6 @@ CONFIG_NAME = "latechunk.toml"
 DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-Method = Literal["focused", "late", "naive"]
-Layout = Literal[Method, "naive+head"]
-"""The methods, and a baseline that only evaluations use."""
-Mode = Literal["hybrid", "dense", "keyword"]
-System = Literal["naive", "naive+head", "late", "focused", "bm25", "hybrid", "reranked"]
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 Pooling = Literal["mean", "cls"]
 Language = Literal[
@@ -33,7 +30,7 @@ Language = Literal[
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context or Path.cwd()
-    return (folder / path.expanduser()).resolve()
+    return (folder / os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path's raises on "~docs")
 
 
 def _hub_name_or_folder(name: str, info: ValidationInfo) -> str:
@@ -112,7 +109,7 @@ class AutomationSettings(Frozen):
 
 class StateSettings(Frozen):
     shards: int = Field(default=4, ge=1, le=4096)
-    keep_hours: float = Field(default=24, ge=0)
+    keep_hours: float = Field(default=24, ge=0.1, le=1_000_000)
 
 
 class Settings(Frozen):

@@ -22,6 +22,18 @@ class _Commands(click.Group):
         except OSError as error:
             note(f"Error: {error}. Check the free space and permissions, then try again.")
             sys.exit(1)
+        except Exception as error:
+            if not _comes_from_a_store(error):
+                raise
+            cause = str(error).partition("\n")[0]
+            note(f"Error: The index cannot be read: {cause}. Run `latechunk doctor`.")
+            sys.exit(1)
+
+
+def _comes_from_a_store(error: Exception) -> bool:
+    """By name, because importing these libraries would slow every command. Lance has no class."""
+    library = type(error).__module__.partition(".")[0].lstrip("_")
+    return library in ("pyarrow", "duckdb") or str(error).lower().startswith("lance")
 
 
 @click.group(

@@ -1,10 +1,11 @@
 """Commands that measure the index on the user's labels."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import get_args
 
 import click
 
+from latechunk_assets.choices import Method, System
 from latechunk_assets.cli.common import (
     config_option,
     json_option,
@@ -15,15 +16,12 @@ from latechunk_assets.cli.common import (
     say_table,
 )
 
-METHODS = ["focused", "late", "naive"]
-SYSTEMS = [*METHODS, "naive+head", "bm25", "hybrid", "reranked"]
-
 
 @click.command("eval")
 @click.option(
     "--system",
     "systems",
-    type=click.Choice(SYSTEMS),
+    type=click.Choice(get_args(System)),
     multiple=True,
     help="Compare only these, besides naive and the live search.",
 )
@@ -57,14 +55,14 @@ def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @click.option(
-    "--method", "methods", type=click.Choice(METHODS), multiple=True, help="Default: all."
+    "--method", "methods", type=click.Choice(get_args(Method)), multiple=True, help="Default: all."
 )
 @click.option(
     "--size", "sizes", type=click.IntRange(8), multiple=True, help="Default: 64, 128 and 256."
 )
 @config_option
 @json_option
-def tune(methods: Any, sizes: tuple[int, ...], as_json: bool) -> None:
+def tune(methods: tuple[Method, ...], sizes: tuple[int, ...], as_json: bool) -> None:
     """Find the method and chunk size that suit your labels."""
     from latechunk_assets.evaluation import tuning
     from latechunk_assets.evaluation.testbed import Testbed

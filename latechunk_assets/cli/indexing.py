@@ -57,11 +57,13 @@ def init(source: Path) -> None:
 def index(allow_shrink: bool, as_json: bool) -> None:
     """Bring the index up to date and publish it."""
     started = time.perf_counter()
+    from latechunk_assets.pipeline.ingest import retry_unopened_files
     from latechunk_assets.pipeline.plan import make_plan
     from latechunk_assets.pipeline.status import DocumentCounts, published_versions
     from latechunk_assets.store.retention import prune
 
     project = open_project()
+    retry_unopened_files(project)
     plan = make_plan(project)
     before, tokens = published_versions(project, plan.live), 0
     if plan.runs:

@@ -2,10 +2,11 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from latechunk_assets.choices import Mode
 from latechunk_assets.cli.common import (
     config_option,
     count,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 @click.argument("query", required=False)
 @click.option("--queries", type=click.Path(path_type=Path), help="JSONL rows of _id and text.")
 @click.option("-k", default=10, show_default=True, help="How many chunks to return.")
-@click.option("--mode", type=click.Choice(["hybrid", "dense", "keyword"]))
+@click.option("--mode", type=click.Choice(get_args(Mode)))
 @click.option("--rerank/--no-rerank", default=None, help="Reorder the best with a cross-encoder.")
 @click.option("--path", "paths", multiple=True, metavar="PATTERN", help="Only matching files.")
 @click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only this metadata.")

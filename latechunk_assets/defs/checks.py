@@ -21,8 +21,8 @@ def table_checks(latechunk: ProjectResource) -> Iterator[dg.AssetCheckResult]:
     project = latechunk.stages.project
     live = project.generations.live()
     checked = live if live and project.generations.is_whole(live) else None
-    draft = project.receipts.draft() or project.generations.require_live()
-    inspection = Inspection.of(project.state, draft, since=checked)
+    draft = latechunk.stages.draft or project.generations.require_live()
+    inspection = Inspection.of(project.state, draft, since=checked if draft != live else None)
     for check in CHECKS:
         if faults := check(inspection):
             reject_draft(project, draft)

@@ -6,8 +6,10 @@ from importlib import resources
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.errors import DagsterAssetCheckFailedError
+from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
 from filelock import FileLock
+from platformdirs import user_state_path
+from sqlalchemy.exc import DatabaseError
 
 from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.inputs import report_inputs
@@ -21,21 +23,28 @@ from latechunk_assets.defs.jobs import (
 )
 from latechunk_assets.defs.liveness import fail_dead_runs
 from latechunk_assets.errors import LatechunkError
+from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.plan import Plan
 from latechunk_assets.project import Project
 
 HOME_FOLDER = "dagster"
+_SETUP_LOCK = "setup.lock"
+# Dagster uses its home as a glob and in URLs. With these, it would miss its settings.
+_NOT_LITERAL = frozenset("[*?%")
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def prepare_home(project: Project) -> Path:
     """The folder for DAGSTER_HOME. A user may edit the dagster.yaml in it."""
-    name = f"{HOME_FOLDER}/dagster.yaml"
-    if not project.state.exists(name):
-        project.state.write(
-            name, resources.files(__package__).joinpath("dagster.yaml").read_bytes()
-        )
-    return Path(project.state.path(HOME_FOLDER))
+    home = project.state.folder / HOME_FOLDER
+    if _NOT_LITERAL.intersection(str(home)):
+        home = user_state_path("latechunk") / fingerprint(str(home))
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / _SETUP_LOCK):
+        settings = home / "dagster.yaml"
+        if not settings.exists() or not settings.stat().st_size:
+            settings.write_bytes(resources.files(__package__).joinpath(settings.name).read_bytes())
+    return home
 
 
 def run_update(project: Project, plan: Plan, *, allow_shrink: bool) -> int:
@@ -62,10 +71,16 @@ def run_evaluation(project: Project, systems: Sequence[str]) -> int:
 def _instance(project: Project) -> Iterator[dg.DagsterInstance]:
     home = prepare_home(project)
     # Two processes that create Dagster's databases at once trip over each other.
-    with FileLock(home / "setup.lock"):
-        instance = dg.DagsterInstance.from_config(str(home))
-        register_shards(instance, project.shards)
-        fail_dead_runs(instance)
+    with FileLock(home / _SETUP_LOCK):
+        try:
+            instance = dg.DagsterInstance.from_config(str(home))
+            register_shards(instance, project.shards)
+            fail_dead_runs(instance)
+        except DatabaseError as error:
+            raise LatechunkError(
+                f"Dagster cannot use its record of runs: {error.orig}. Check the free space, "
+                f"or delete {home}, which holds nothing of the index."
+            ) from None
     with instance:
         yield instance
 
@@ -88,6 +103,8 @@ def _run(
                 asset_selection=list(map(dg.AssetKey, assets)) or None,
             )
         )
+    except DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
     except DagsterAssetCheckFailedError as error:
         cause = " ".join(str(error).split())
         raise LatechunkError(f"{cause}. Nothing was published. Run the command again.") from None

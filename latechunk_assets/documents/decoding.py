@@ -8,7 +8,7 @@ from typing import TextIO
 # Among all the code pages it knows, chardet reads a short Western text as Hebrew or Czech.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
+    *("cp1252", "cp949", "gb18030"),
 )
 _SAMPLE_BYTES = 4_000_000
 

@@ -12,6 +12,9 @@ MAX_NESTING = 5_000
 MAX_PARSER_SECONDS = 300.0
 MAX_PARSER_MEMORY_BYTES = 4_000 * MB
 
+CANNOT_OPEN = "cannot be opened"
+"""Begins each cause that lies with the system, and so may pass while the file stays as it is."""
+
 
 class UnreadableFile(Exception):
     """One file cannot be read. The message is the cause, in one line."""
@@ -25,7 +28,7 @@ class UnreadableFile(Exception):
             case UnicodeDecodeError():
                 cause = "not text in a known encoding; save it as UTF-8"
             case OSError(strerror=str(reason)):
-                cause = f"cannot be opened: {reason}"
+                cause = f"{CANNOT_OPEN}: {reason}"
             case MemoryError():
                 cause = "needs too much memory to read; split it"
             case RecursionError():

@@ -9,6 +9,7 @@ from itertools import pairwise
 from latechunk_assets.documents.document import Document, Heading, Section
 
 MAX_SECTION_LENGTH = 100_000
+MAX_HEADING_LENGTH = 300
 _MIN_PIECE_LENGTH = 20_000
 _PARAGRAPH_EDGE = re.compile(r"\n[ \t]*\n+")
 _LESSER_EDGES = tuple(map(re.compile, (r"\n+", r"[.!?] +|[。！？]", r"\s+")))
@@ -39,11 +40,16 @@ def _under_headings(document: Document) -> Iterator[Section]:
             continue
         body_start = _end_of(path[-1], text, heading.start) if path else 0
         if text[body_start : heading.start].strip():
-            yield Section(start, heading.start, tuple(above.text for above in path))
+            yield Section(start, heading.start, _names(path))
             start = heading.start
         path = [above for above in path if above.level < heading.level] + [heading]
     if text:
-        yield Section(start, len(text), tuple(above.text for above in path))
+        yield Section(start, len(text), _names(path))
+
+
+def _names(path: list[Heading]) -> tuple[str, ...]:
+    """Every chunk carries these, so a page that only looks like a heading must be cut short."""
+    return tuple(heading.text[:MAX_HEADING_LENGTH] for heading in path)
 
 
 def _end_of(heading: Heading, text: str, limit: int) -> int:

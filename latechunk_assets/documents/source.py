@@ -137,13 +137,14 @@ class _Walk:
             self.add_file(path, entry.stat())
 
     def _visit_link(self, path: str, target: Path) -> None:
-        is_folder = os.path.isdir(target)  # noqa: PTH112 (Path.is_dir can raise)
+        # A link to nothing may be a folder on a drive that is not mounted.
+        is_folder = not os.path.isfile(target)  # noqa: PTH113 (Path.is_file can raise)
         if not self._wanted(path, is_folder) or any(map(target.is_relative_to, self._skip)):
             return
         inside = target.is_relative_to(self._root)
         if not (target.exists() if inside else self._follow_outside_links):
             self.unsupported.append(path)
-        elif is_folder:
+        elif is_folder and target.is_dir():
             # Links wait their turn, so that a folder is listed once and under its own name.
             self._pending.append((path, str(target)))
         elif target.exists():

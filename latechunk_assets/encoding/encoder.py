@@ -1,6 +1,7 @@
 """The one encoder: windows in, a unit-length vector for each pooled range out."""
 
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -32,7 +33,8 @@ class Encoder:
         self._network = load_network(AutoModel, folder, precision, remote_code=profile.remote_code)
         self._adapters = {"query": profile.query_adapter, "document": profile.document_adapter}
         for adapter in sorted(set(filter(None, self._adapters.values()))):
-            self._network.load_adapter(str(folder / adapter), adapter_name=adapter)
+            with warnings.catch_warnings(action="ignore"):  # PEFT warns of a second adapter.
+                self._network.load_adapter(str(folder / adapter), adapter_name=adapter)
         self._network.eval()
         self._has_our_attention = use_our_attention(self._network)
         on_cpu = self._network.device.type == "cpu"

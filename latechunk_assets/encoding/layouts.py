@@ -11,10 +11,10 @@ from itertools import pairwise
 import numpy as np
 
 from latechunk_assets.arrays import Floats
+from latechunk_assets.choices import Layout
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.edges import Strength, rank, split_by_rank, strength_before
 from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.config import Layout
 from latechunk_assets.encoding.head import Heads
 from latechunk_assets.encoding.parties import share_parties
 from latechunk_assets.encoding.profiles import Profile

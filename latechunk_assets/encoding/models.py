@@ -88,14 +88,17 @@ def is_folder(name: str) -> bool:
     return Path(name).is_absolute()
 
 
+def locate_model(settings: ModelSettings, *, weights: bool) -> tuple[Path, str]:
+    """The folder and the revision that the settings name just now."""
+    if is_folder(settings.name):
+        return Path(settings.name), folder_revision(Path(settings.name))
+    folder = hub_model_folder(settings.name, settings.revision, weights=weights)
+    return folder, folder.name
+
+
 def open_model(settings: ModelSettings) -> tuple[Model, Path]:
     """A model and its folder, for use outside a project."""
-    if is_folder(settings.name):
-        folder = Path(settings.name)
-        revision = folder_revision(folder)
-    else:
-        folder = hub_model_folder(settings.name, settings.revision, weights=True)
-        revision = folder.name
+    folder, revision = locate_model(settings, weights=True)
     profile = choose_profile(settings, declared_profile(settings.name, folder))
     return Model(name=settings.name, revision=revision, profile=profile), folder
 

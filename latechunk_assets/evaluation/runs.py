@@ -3,8 +3,10 @@
 import time
 from collections.abc import Sequence
 from statistics import median
+from typing import get_args
 
-from latechunk_assets.config import Layout, Mode, Settings, System
+from latechunk_assets.choices import Layout, Mode, System
+from latechunk_assets.config import Settings
 from latechunk_assets.encoding.layouts import largest_chunk
 from latechunk_assets.evaluation.comparison import Trial, compare
 from latechunk_assets.evaluation.freshness import labels_fingerprint
@@ -19,8 +21,6 @@ from latechunk_assets.store import history
 from latechunk_assets.store.records import Recipe, now
 from latechunk_assets.store.tables import Row
 
-_LAYOUTS: tuple[Layout, ...] = ("naive", "naive+head", "late", "focused")
-
 
 def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
     """Compare these systems, the live one and the baseline."""
@@ -28,7 +28,7 @@ def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
     method = recipe.embedding.method
     live = _live_system(settings, method)
     chosen = {"naive", method, live, *systems}
-    asked: list[Layout] = [each for each in _LAYOUTS if each in chosen]
+    asked: list[Layout] = [each for each in get_args(Layout) if each in chosen]
     layouts = [each for each in asked if each == method or _suits_model(recipe, each)]
     trials = {layout: testbed.dense_trial(testbed.documents, layout) for layout in layouts}
     tokens = trials[method].tokens_encoded

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from latechunk_assets.arrays import Floats, unit_length
-from latechunk_assets.config import Layout
+from latechunk_assets.choices import Layout
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.comparison import Trial
 from latechunk_assets.evaluation.labels import HOW_TO_LABEL, Labels, load_labels

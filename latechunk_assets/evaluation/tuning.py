@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import get_args
 
-from latechunk_assets.config import Method
+from latechunk_assets.choices import Method
 from latechunk_assets.encoding.layouts import largest_chunk
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.comparison import paired_gain

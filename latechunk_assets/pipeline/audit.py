@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import product
 
 import pyarrow as pa
 
@@ -11,7 +12,7 @@ from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.catalog import open_catalog, select
 from latechunk_assets.store.generations import LANCE_FOLDER
-from latechunk_assets.store.records import Generation
+from latechunk_assets.store.records import STAGES, Generation
 from latechunk_assets.store.vector_table import LANCE_ERRORS
 
 _DOCUMENT = """
@@ -54,6 +55,11 @@ class Finding:
 def diagnose(project: Project) -> list[Finding]:
     """Check the whole of the live generation, as far as its files can be read."""
     generation, state = project.generations.require_live(), project.state
+    # Loading a damaged record raises an error that names it.
+    project.generations.all()
+    project.receipts.draft()
+    for stage, shard in product(STAGES, project.shards):
+        project.receipts.get(stage, shard)
     if damaged := _damaged_tables(project, generation):
         faults = [f"{state.path(name)} is missing or damaged" for name in damaged]
         return [Finding("catalog_files", faults, "Delete them, and run `latechunk index`.")]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from latechunk_assets.arrays import Floats
-from latechunk_assets.config import Layout, Precision
+from latechunk_assets.choices import Layout
+from latechunk_assets.config import Precision
 from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
 from latechunk_assets.encoding.models import Model, load_tokenizer
 from latechunk_assets.encoding.windows import Window

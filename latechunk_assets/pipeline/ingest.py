@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
+from latechunk_assets.documents.limits import CANNOT_OPEN
 from latechunk_assets.documents.reading import (
     FileReader,
     UnreadableFile,
@@ -82,6 +83,15 @@ def known_files(state: State, receipt: RawReceipt | None) -> dict[str, Row]:
     return {row["path"]: row for row in rows}
 
 
+def retry_unopened_files(project: Project) -> None:
+    """Make the files that the system could not open due for another try at once."""
+    for shard in project.shards:
+        raw = project.receipts.raw(shard)
+        if raw and any(_may_pass(problem.cause) for problem in raw.problems):
+            due = raw.model_copy(update={"retry_at": now()})
+            project.receipts.save("raw_documents", shard, due)
+
+
 def ingest(project: Project, source: ShardSource, run_id: str) -> RawReceipt:
     state, previous = project.state, project.receipts.raw(source.shard)
     if previous and source.is_read_in(previous):
@@ -97,10 +107,14 @@ def ingest(project: Project, source: ShardSource, run_id: str) -> RawReceipt:
         if previous and not scan.parsed and scan.kept == known.keys():
             table = previous.table
         else:
+            ids = tables.scan_parquet(fresh, ["doc_id"], path=scan.parsed)
+            parsed_ids = {doc_id for batch in ids for doc_id in batch["doc_id"].to_pylist()}
             kept = (
                 batch
                 for it in earlier
-                for batch in tables.scan(state, it.table, doc_id=scan.kept_ids(state, it))
+                for batch in tables.scan(
+                    state, it.table, doc_id=scan.kept_ids(state, it, parsed_ids)
+                )
             )
             parsed = tables.scan_parquet(fresh, path=scan.parsed)
             table = tables.save_table(state, tables.DOCUMENTS, chain(kept, parsed))
@@ -117,7 +131,7 @@ def ingest(project: Project, source: ShardSource, run_id: str) -> RawReceipt:
         files_table=tables.save_table(state, tables.FILES, tables.batched(files, tables.FILES)),
         files=fingerprint([(row["path"], row["sha256"]) for row in files]),
         problems=scan.problems({row["path"] for row in documents}),
-        retry_at=min(filter(None, (_aware(row["retry_at"]) for row in files)), default=None),
+        retry_at=min(filter(None, map(_next_try, files)), default=None),
     )
     project.receipts.save("raw_documents", source.shard, receipt)
     return receipt
@@ -144,23 +158,29 @@ class _Scan:
                     self._fail(path, stamp, str(UnreadableFile.because(error)))
                 bar.update()
 
-    def kept_ids(self, state: State, receipt: RawReceipt) -> list[str]:
-        rows = tables.read_rows(state, receipt.table, ["doc_id"], path=self.kept)
+    def kept_ids(self, state: State, receipt: RawReceipt, parsed_ids: set[str]) -> list[str]:
+        """The documents to carry over. Stale text gives way to a readable copy."""
         shard, count = self._source.shard, self._source.shard_count
-        return [row["doc_id"] for row in rows if shard_of(row["doc_id"], count) == shard]
+        return [
+            row["doc_id"]
+            for row in tables.read_rows(state, receipt.table, ["doc_id", "path"], path=self.kept)
+            if shard_of(row["doc_id"], count) == shard
+            if not (row["doc_id"] in parsed_ids and self.files[row["path"]]["error"])
+        ]
 
-    def problems(self, indexed: Collection[str]) -> tuple[Problem, ...]:
+    def problems(self, indexed: set[str]) -> tuple[Problem, ...]:
         failed = {path: row["error"] for path, row in self.files.items() if row["error"]}
+        if self._source.unlisted:
+            indexed |= {str(folder) for path in indexed for folder in PurePosixPath(path).parents}
         return tuple(
-            Problem(path=path, cause=cause, stale=any(is_below(it, [path]) for it in indexed))
-            if path in self._source.unlisted
-            else Problem(path=path, cause=cause, stale=path in indexed)
+            Problem(path=path, cause=cause, stale=path in indexed)
             for path, cause in sorted((failed | dict(self._source.unlisted)).items())
         )
 
     def _read(self, reader: FileReader, path: str, stamp: str) -> Iterator[Row]:
         known = self._known.get(path) if self._trust_known else None
-        if known and known["stamp"] == stamp and not _due(known["retry_at"]):
+        try_again = known and (_due(known["retry_at"]) or _may_pass(known["error"]))
+        if known and known["stamp"] == stamp and not try_again:
             self.files[path] = known
             self.kept.add(path)
             return
@@ -219,6 +239,14 @@ def _file_row(
     retry_at: datetime | None = None,
 ) -> Row:
     return {"path": path, "stamp": stamp, "sha256": sha256, "error": error, "retry_at": retry_at}
+
+
+def _may_pass(cause: str | None) -> bool:
+    return cause is not None and cause.startswith(CANNOT_OPEN)
+
+
+def _next_try(file: Row) -> datetime | None:
+    return _aware(file["retry_at"]) or (now() + KEEP_STALE if _may_pass(file["error"]) else None)
 
 
 def _aware(time: datetime | None) -> datetime | None:

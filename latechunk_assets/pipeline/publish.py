@@ -60,6 +60,7 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
     else:
         draft = draft.model_copy(update={"vectors": _write_table(stages, draft)})
     project.receipts.save_draft(draft)
+    stages.draft = draft
     return draft
 
 
@@ -70,8 +71,14 @@ def publish(stages: Stages, *, allow_shrink: bool = False, end_rollback: bool = 
         live = project.generations.live()
         if live and live.restored_from and not end_rollback:
             return live
-        draft = draft_generation(stages, allow_shrink=allow_shrink)
-        if live and not live.restored_from and live.vectors == draft.vectors:
+        if (live and live.number) != stages.began_after:
+            # Another writer has published, perhaps from newer files or settings than ours.
+            stages = stages.begin_again()
+            project = stages.project
+            continue
+        draft = stages.draft or draft_generation(stages, allow_shrink=allow_shrink)
+        is_sound = live and not live.restored_from and project.generations.is_whole(live)
+        if live and is_sound and live.vectors == draft.vectors:
             published = live
         else:
             published = project.generations.commit(draft, after=live)
@@ -95,7 +102,16 @@ def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:
 
 
 def _refuse_sudden_loss(project: Project, live: Generation, draft: Generation) -> None:
-    if live.documents >= MANY_DOCUMENTS and draft.documents < live.documents / 2:
+    """Documents that go because their file is unreadable have been reported, and do not count."""
+    unreadable = {problem.path for problem in draft.problems}
+    explained = sum(
+        len(batch)
+        for shard in live.shards.values()
+        if project.state.exists(table := shard.raw_documents.table)
+        for batch in tables.scan(project.state, table, ["doc_id"], path=unreadable)
+    )
+    expected = live.documents - explained
+    if expected >= MANY_DOCUMENTS and draft.documents < expected / 2:
         raise LatechunkError(
             f"{project.settings.source.path} now has {draft.documents:,} documents, and the index "
             f"has {live.documents:,}. Is a drive not mounted? If they are really gone, run "
@@ -109,7 +125,7 @@ def _next_version(project: Project) -> VectorVersion:
     for known in filter(None, [project.receipts.draft(), *reversed(generations.all())]):
         if known.recipe == project.recipe and generations.is_whole(known):
             last = known.vectors
-            if project.keep and last.writes < WRITES_TO_A_TABLE and not _needs_purge(last):
+            if last.writes < WRITES_TO_A_TABLE and not _needs_purge(last):
                 return last.model_copy(update={"tag": tag, "writes": last.writes + 1})
             break
     return _in_new_table(project, tag)
@@ -156,9 +172,15 @@ def _mend(
     dimensions = recipe.embedding.dimensions or recipe.model.profile.dimensions
     writer = TableWriter(project.state, version.table, dimensions)
     present = writer.rows_by_version()
+    # The deadline is saved before the rows go, or a crash in between would keep their text.
+    deadline = f"{table_folder(version.table)}/purge.json"
     if unwanted := [each for each, rows in present.items() if wanted.get(each) != rows]:
+        project.state.create(
+            deadline, version.model_copy(update={"purge_at": now() + project.keep})
+        )
         writer.delete(unwanted)
-        version = version.model_copy(update={"purge_at": version.purge_at or now() + project.keep})
+    if saved := project.state.load(deadline, VectorVersion):
+        version = version.model_copy(update={"purge_at": saved.purge_at})
     missing = {each for each, rows in wanted.items() if present.get(each) != rows}
     writer.add(_rows(stages, draft, missing, sum(wanted[each] for each in missing)))
     writer.index_keywords(recipe.language)

@@ -22,7 +22,15 @@ from latechunk_assets.pipeline.ingest import ShardSource, ingest, list_files, sh
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.records import RawReceipt, Receipt, Recipe, Shard, Stage, now
+from latechunk_assets.store.records import (
+    Generation,
+    RawReceipt,
+    Receipt,
+    Recipe,
+    Shard,
+    Stage,
+    now,
+)
 from latechunk_assets.store.tables import Row, RowsByDocument
 
 Compute = Callable[[Collection[str]], Iterable[Row]]
@@ -51,6 +59,15 @@ class Stages:
     def __init__(self, project: Project, run_id: str) -> None:
         self.project, self.run_id = project, run_id
         self._state, self._receipts = project.state, project.receipts
+        self.began_after = max(project.generations.numbers(), default=None)
+        self.draft: Generation | None = None
+
+    def begin_again(self) -> "Stages":
+        """The same run, on the settings and the source as they are now."""
+        stages = Stages(Project.open(self.project.config_file), self.run_id)
+        for shard in stages.project.shards:
+            stages.raw_documents(shard)
+        return stages
 
     @cached_property
     def embedder(self) -> Embedder:

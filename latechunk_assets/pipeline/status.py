@@ -1,6 +1,6 @@
 """What an update did, or what one would do and cost. Nothing here writes or encodes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from latechunk_assets.pipeline.ingest import ShardSource, is_below, known_files
 from latechunk_assets.pipeline.plan import Plan
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.records import Generation
+from latechunk_assets.store.records import Generation, RawReceipt
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,15 +65,24 @@ def published_versions(project: Project, live: Generation | None) -> dict[str, s
 
 
 def file_changes(project: Project, plan: Plan) -> Changes:
-    """The files that differ, by size or time, from when they were last read."""
-    raws = {shard: project.receipts.raw(shard) for shard in project.shards}
-    known = {
-        path: row for raw in raws.values() for path, row in known_files(project.state, raw).items()
-    }
+    """The files that differ from the live generation's, as far as is known without opening any."""
+    live = plan.live if plan.live and project.generations.is_whole(plan.live) else None
+    published = _files(project, [it.raw_documents for it in live.shards.values()] if live else [])
+    last_read = _files(project, map(project.receipts.raw, project.shards))
     unlisted = plan.listing.unlisted
-    before = {path: row["stamp"] for path, row in known.items() if not is_below(path, unlisted)}
-    after = {path: stamp for it in plan.sources.values() for path, stamp in it.stamps.items()}
+    before = {
+        path: row["sha256"] for path, row in published.items() if not is_below(path, unlisted)
+    }
+    after = {
+        path: row["sha256"] if (row := last_read.get(path)) and row["stamp"] == stamp else "unread"
+        for source in plan.sources.values()
+        for path, stamp in source.stamps.items()
+    }
     return Changes.between(before, after)
+
+
+def _files(project: Project, raws: Iterable[RawReceipt | None]) -> dict[str, tables.Row]:
+    return {path: row for raw in raws for path, row in known_files(project.state, raw).items()}
 
 
 def tokens_to_encode(project: Project, plan: Plan) -> int:

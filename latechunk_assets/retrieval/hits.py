@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from latechunk_assets.config import Mode
+from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
 
 MAX_HITS = 1_000

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from latechunk_assets.arrays import Floats, unit_length
-from latechunk_assets.config import Mode
+from latechunk_assets.choices import Mode
 from latechunk_assets.pipeline.embedder import Embedder
 from latechunk_assets.pipeline.ingest import is_below
 from latechunk_assets.project import Project

@@ -13,6 +13,7 @@ from latechunk_assets.encoding.models import (
     folder_revision,
     hub_model_folder,
     is_folder,
+    locate_model,
     model_files,
 )
 from latechunk_assets.encoding.profiles import choose_profile, declared_profile
@@ -35,12 +36,7 @@ def resolve_model(state: State, settings: ModelSettings) -> Model:
     stamps = _stamps(Path(name)) if is_folder(name) else None
     pin_name = f"pins/{fingerprint(name, settings.revision, stamps)}.json"
     while (pin := state.load(pin_name, Pin)) is None:
-        if is_folder(name):
-            folder = Path(name)
-            revision = folder_revision(folder)
-        else:
-            folder = hub_model_folder(name, settings.revision, weights=False)
-            revision = folder.name
+        folder, revision = locate_model(settings, weights=False)
         state.create(pin_name, Pin(revision=revision, declared=declared_profile(name, folder)))
     return Model(name=name, revision=pin.revision, profile=choose_profile(settings, pin.declared))
 

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeVar
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from latechunk_assets.errors import LatechunkError
 
@@ -51,7 +51,12 @@ class State:
 
     def load(self, name: str, kind: type[Record]) -> Record | None:
         data = self.read(name)
-        return None if data is None else kind.model_validate_json(data)
+        try:
+            return None if data is None else kind.model_validate_json(data)
+        except ValidationError:
+            raise LatechunkError(
+                f"{self.path(name)} is damaged. Delete it, and run `latechunk index`."
+            ) from None
 
     def write(self, name: str, data: bytes | Path | IO[bytes]) -> None:
         with self._writing():

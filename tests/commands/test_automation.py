@@ -7,9 +7,9 @@ from datetime import timedelta
 
 import dagster as dg
 import pytest
-from support import prose, wait_for
+from support import Site, prose, wait_for
 
-from latechunk_assets.defs import sensors
+from latechunk_assets.defs import launch, sensors
 from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.jobs import UPDATE, WORK_TAG
 from latechunk_assets.defs.launch import prepare_home
@@ -116,6 +116,15 @@ def test_index_shows_in_dagster_with_its_checks(site, instance):
         "files_are_readable": False,
     }
     assert not instance.telemetry_enabled
+
+
+def test_dagster_finds_its_settings_whatever_the_folder_is_called(
+    tmp_path, tiny_model, monkeypatch
+):
+    monkeypatch.setattr(launch, "user_state_path", lambda name: tmp_path / name)
+    site = Site(tmp_path / "what? [x] 100%25", tiny_model)
+    with dg.DagsterInstance.from_config(str(prepare_home(site.project))) as instance:
+        assert not instance.telemetry_enabled
 
 
 def test_a_failed_check_publishes_nothing(site, monkeypatch):

@@ -51,8 +51,10 @@ def test_settings_as_windows_saves_them(site, encoding):
     [
         ({"chunker": {"max_token": 5}}, "index", 2, "Did you mean chunker.max_tokens?"),
         ({"embeding": {"method": "late"}}, "index", 2, "Did you mean embedding?"),
-        ({"embedding": {"method": "early"}}, "index", 2, "'focused', 'late' or 'naive'"),
+        ({"embedding": {"method": "early"}}, "index", 2, "'late', 'focused' or 'naive'"),
         ({"automation": {"cron": "nightly"}}, "index", 2, "five fields"),
+        ({"state": {"keep_hours": float("inf")}}, "index", 2, "keep_hours cannot be"),
+        ({"source": {"path": "~gone"}}, "index", 2, "does not exist"),
         ({"source": {"path": "gone"}}, "index", 2, "does not exist"),
         ({"model": {"name": "./gone"}}, "index", 2, "config.json"),
         ({"model": {"name": "not a model"}}, "index", 2, "neither a folder nor"),
@@ -162,12 +164,14 @@ def test_rollback_steps_back_and_index_moves_on(indexed):
     assert (indexed.found("zebra"), indexed.found("yak")) == (set(), {"a.md"})
 
 
-@pytest.mark.parametrize("pattern", ["lancedb/*/data/*", "tables/*"])
+@pytest.mark.parametrize("pattern", ["lancedb/*/data/*", "tables/*", "generations/*"])
 def test_doctor_finds_damage_and_its_advice_mends_it(indexed, pattern):
     indexed.run("doctor")
     for file in indexed.state.glob(pattern):
         file.write_bytes(b"damaged")
-    assert "latechunk index" in indexed.run("doctor", status=1).stdout
+    assert "latechunk index" in indexed.run("doctor", status=1).output
+    refused = indexed.run("search", "zebra", "--path", "*", status=1)
+    assert len(refused.stderr.splitlines()) == 1
     shutil.rmtree(indexed.state / pattern.partition("/")[0])
     assert indexed.json("index")["tokens_encoded"] == 0
     indexed.run("doctor")

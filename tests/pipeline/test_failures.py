@@ -17,6 +17,8 @@ from support import paragraph, prose, wait_for
 from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline import embedder
 from latechunk_assets.pipeline.audit import diagnose
+from latechunk_assets.pipeline.publish import publish
+from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.store.state import State
 from latechunk_assets.store.vector_cache import VectorCache
 from latechunk_assets.store.vector_table import TableWriter
@@ -76,7 +78,9 @@ def test_a_crash_at_each_step_leaves_a_whole_generation(site, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_history_ends_equal_to_a_rebuild(site, other_tiny_model, tiny_model, tmp_path, seed):
+def test_any_history_ends_equal_to_a_rebuild(
+    site, other_tiny_model, tiny_model, tmp_path, wait, seed
+):
     rng, names = random.Random(seed), (f"{number}.md" for number in count())
 
     def some_file():
@@ -109,7 +113,8 @@ def test_any_history_ends_equal_to_a_rebuild(site, other_tiny_model, tiny_model,
         lambda: site.set(chunker={"max_tokens": rng.choice([64, 128])}),
         lambda: site.set(embedding={"method": rng.choice(["focused", "late", "naive"])}),
         lambda: site.set(model={"name": str(rng.choice([tiny_model, other_tiny_model]))}),
-        lambda: site.set(state={"shards": rng.randint(1, 3), "keep_hours": rng.choice([0, 24])}),
+        lambda: site.set(state={"shards": rng.randint(1, 3)}),
+        lambda: wait(site, hours=25),
     ]
     add()
     site.update()
@@ -152,6 +157,28 @@ def test_racing_publishers_leave_one_right_index(site, tmp_path):
             list(pool.map(lambda _: site.update(), range(3)))
         assert_healthy(site)
     site.assert_equals_rebuild(tmp_path / "rebuild")
+
+
+def test_a_slow_writer_does_not_undo_a_quick_one(site):
+    site.write("a.txt", "Zebra.")
+    slow, (first, second) = Stages(site.project, "slow"), site.project.shards
+    slow.raw_documents(first)
+    for number in range(4):
+        site.write(f"{number}.txt", "Walrus.")
+    site.set(chunker={"max_tokens": 64})
+    site.update()
+    slow.raw_documents(second)
+    assert publish(slow).recipe.chunker.max_tokens == 64
+    assert len(site.found("walrus")) == 4
+
+
+def test_ctrl_c_ends_without_a_traceback(site):
+    site.write("a.txt", prose(0))
+    process = site.start("index", stderr=subprocess.PIPE, text=True)
+    wait_for((site.state / "receipts/token_spans").exists)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate()[1].strip() == "Aborted!"
+    assert site.project.generations.live() is None
 
 
 def test_two_index_commands_at_once(site, tmp_path):

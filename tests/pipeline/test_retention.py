@@ -1,28 +1,14 @@
-from datetime import timedelta
-
 import pyarrow.parquet as pq
 import pytest
 from support import prose
 
-from latechunk_assets.pipeline import publish
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
-from latechunk_assets.store import generations, retention
-from latechunk_assets.store.records import now
+from latechunk_assets.store import retention
 from latechunk_assets.store.vector_cache import VectorCache
+from latechunk_assets.store.vector_table import TableWriter
 
 SECRET = "xylophonequartz"
-
-
-@pytest.fixture
-def wait(monkeypatch):
-    def travel(site, **time):
-        for module in (generations, publish, retention):
-            monkeypatch.setattr(module, "now", lambda: now() + timedelta(**time))
-        site.update()
-        retention.prune(site.project.state, site.project.shards, site.project.keep)
-
-    return travel
 
 
 def is_on_disk(site):
@@ -45,15 +31,19 @@ def test_deleted_text_leaves_the_disk_within_twice_the_keep_time(with_secret, wa
     (with_secret.docs / "secret.md").unlink()
     with_secret.update()
     wait(with_secret, hours=24.1)
-    wait(with_secret, hours=48.2)
+    wait(with_secret, hours=24.1)
     assert not is_on_disk(with_secret)
     assert with_secret.found("harbour crane ledger") == {"other.txt"}
 
 
-def test_with_no_keep_time_it_leaves_at_once(with_secret):
-    with_secret.set(state={"keep_hours": 0})
+def test_it_leaves_also_when_the_update_was_interrupted(with_secret, wait, monkeypatch):
     (with_secret.docs / "secret.md").unlink()
-    with_secret.update()
+    with monkeypatch.context() as patch:
+        patch.setattr(TableWriter, "tag", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            with_secret.update()
+    for hours in (0, 24.1, 24.1):
+        wait(with_secret, hours=hours)
     assert not is_on_disk(with_secret)
 
 

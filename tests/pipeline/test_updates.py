@@ -4,12 +4,13 @@ import shutil
 from datetime import timedelta
 
 import pytest
-from support import paragraph, prose, save_tiny_model
+from support import GRANITE, paragraph, prose, save_tiny_model
 
 from latechunk_assets.documents.reading import FileReader
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline import ingest
 from latechunk_assets.pipeline.plan import make_plan
+from latechunk_assets.store import model_pins
 from latechunk_assets.store.records import now, shard_of
 
 
@@ -109,30 +110,26 @@ def test_new_weights_in_a_folder_are_noticed_and_never_mixed_with_the_old(site, 
 
 
 def test_a_hub_model_stays_at_its_first_revision(site, monkeypatch):
-    from support import GRANITE
-
-    from latechunk_assets.store import model_pins
-
     site.set(model={"name": GRANITE})
     first = site.project.recipe.model.revision
-    monkeypatch.setattr(model_pins, "hub_model_folder", lambda *_, **__: pytest.fail("asked"))
+    monkeypatch.setattr(model_pins, "locate_model", lambda *_, **__: pytest.fail("asked"))
     assert site.project.recipe.model.revision == first
 
 
 def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, monkeypatch):
-    site.write_rows("rows.jsonl", [{"_id": number, "text": "Zebra."} for number in range(6)])
+    site.write_rows("rows.jsonl", [{"_id": number, "text": "Zebra."} for number in range(12)])
     site.update()
     site.write("rows.jsonl", '{"_id": "new", "text": "Zebra."}\n{"_id": 1, "te')
     site.write("other.txt", "Walrus.")
     result = site.run("index", status=3)
     assert "rows.jsonl" in result.stderr
     assert "line 2" in result.stderr
-    assert [hit.stale for hit in site.search("zebra")] == [True] * 6
-    assert site.json("sql", "SELECT count(*) n FROM documents WHERE stale") == [{"n": 6}]
+    assert [hit.stale for hit in site.search("zebra", k=20)] == [True] * 12
+    assert site.json("sql", "SELECT count(*) n FROM documents WHERE stale") == [{"n": 12}]
     assert site.found("walrus") == {"other.txt"}
     site.set(state={"shards": 3})
     assert site.json("index", status=3)["documents"]["failed"] == 1
-    assert len(site.found("zebra")) == 6
+    assert len(site.found("zebra", k=20)) == 12
 
     monkeypatch.setattr(ingest, "now", lambda: now() + ingest.KEEP_STALE + timedelta(seconds=1))
     site.update()
@@ -169,6 +166,7 @@ def test_a_sudden_loss_needs_the_flag(site):
     shutil.rmtree(site.docs / "drive")
     assert "--allow-shrink" in site.run("index", status=1).stderr
     assert site.found("zebra")
+    assert len(site.json("status")["files"]["removed"]) == 12
     assert site.json("index", "--allow-shrink")["chunks"] == 0
     assert site.search("zebra", mode="hybrid") == []
 
@@ -192,3 +190,50 @@ def test_labels_inside_the_source_are_not_documents(site):
 def test_a_store_of_a_later_format_is_left_alone(indexed):
     (indexed.state / "format").write_text("99\n")
     assert "Upgrade latechunk" in indexed.run("index", status=1).stderr
+
+
+def test_stale_rows_give_way_to_a_readable_copy(site):
+    site.write_rows("a.jsonl", [{"_id": "x", "text": "Zebra."}])
+    site.update()
+    site.write("a.jsonl", "{")
+    site.write_rows("b.jsonl", [{"_id": "x", "text": "Walrus."}])
+    site.update()
+    assert (site.found("zebra"), site.found("walrus")) == (set(), {"x"})
+
+
+def test_index_retries_a_file_that_the_system_could_not_open(site, monkeypatch):
+    def fail(_):
+        raise OSError(5, "Input/output error")
+
+    site.write("a.txt", "Zebra.")
+    with monkeypatch.context() as patch:
+        patch.setattr(ingest, "file_sha256", fail)
+        site.update()
+    assert site.json("index")["documents"]["added"] == 1
+
+
+def test_an_unmounted_linked_drive_is_not_deleted(site, tmp_path):
+    (tmp_path / "drive").mkdir()
+    (site.docs / "link").symlink_to(tmp_path / "drive")
+    site.write("link/a.md", "Zebra.")
+    site.set(source={"follow_outside_links": True, "include": ["*.md"]})
+    site.update()
+    (tmp_path / "drive").rename(tmp_path / "away")
+    site.update()
+    assert site.found("zebra") == {"link/a.md"}
+
+
+def test_an_endless_heading_is_not_copied_into_every_chunk(site):
+    site.write("a.md", "# " + "zebra " * 2_000)
+    site.update()
+    assert max(len(row["headings"][0]) for row in site.exported()) == 300
+
+
+def test_a_deleted_table_of_the_live_generation_is_replaced(indexed):
+    for file in indexed.docs.iterdir():
+        os.utime(file)
+    indexed.update()
+    shard = next(iter(indexed.project.generations.live().shards.values()))
+    (indexed.state / shard.raw_documents.files_table).unlink()
+    indexed.update()
+    indexed.run("doctor")

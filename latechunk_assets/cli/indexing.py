@@ -109,8 +109,9 @@ def ui(port: int) -> None:
     os.environ.update(DAGSTER_HOME=str(home), LATECHUNK_CONFIG=str(project.config_file))
     # Dagster imports from its working folder and reads a .env there, so that must be ours.
     os.chdir(home)
-    dagster = [sys.executable, "-m", "dagster", "dev", "-m", "latechunk_assets.definitions"]
-    os.execv(sys.executable, [*dagster, "--port", str(port), "--log-level", "warning"])
+    dagster = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
+    options = ["-m", "latechunk_assets.definitions", "--port", str(port), "--log-level", "warning"]
+    os.execv(sys.executable, [*dagster, *options])
 
 
 @click.command()

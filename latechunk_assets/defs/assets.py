@@ -19,7 +19,7 @@ sharded_asset = partial(
 )
 
 
-@sharded_asset(deps=["source_files"], group_name="documents", kinds={"parquet"})
+@sharded_asset(deps=["source_files"], group_name="index", kinds={"parquet"})
 def raw_documents(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """Each document's text, title, headings and pages. Only new and changed files are read."""
     receipts = [latechunk.stages.raw_documents(shard) for shard in context.partition_keys]
@@ -27,14 +27,14 @@ def raw_documents(context: dg.AssetExecutionContext, latechunk: ProjectResource)
     return _result(receipts, {"unreadable files": len(unreadable)})
 
 
-@sharded_asset(deps=[raw_documents], group_name="documents", kinds={"parquet"})
+@sharded_asset(deps=[raw_documents], group_name="index", kinds={"parquet"})
 def sections(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The stretches of text under each heading. No chunk crosses from one to the next."""
     return _result([latechunk.stages.sections(shard) for shard in context.partition_keys], {})
 
 
 @sharded_asset(
-    deps=[sections, "chunker_config", "model_config"], group_name="documents", kinds={"parquet"}
+    deps=[sections, "chunker_config", "model_config"], group_name="index", kinds={"parquet"}
 )
 def token_spans(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The chunks, each as a span of characters and a span of the model's tokens."""

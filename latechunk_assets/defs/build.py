@@ -16,5 +16,7 @@ def build_definitions(config_file: Path) -> dg.Definitions:
         asset_checks=[checks.table_checks, checks.files_are_readable],
         jobs=[UPDATE, EVALUATE],
         sensors=[sensors.keep_index_current, sensors.keep_evaluation_current],
+        # In one process, the steps of a run share one loaded model and one draft.
+        executor=dg.in_process_executor,
         resources={"latechunk": ProjectResource(config_file=str(config_file.absolute()))},
     )

@@ -9,15 +9,14 @@ from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.plan import Plan
 from latechunk_assets.project import Project
 
-_DESCRIPTIONS = {
-    "source_files": "The files under `source.path`.",
-    "chunker_config": "The `[chunker]` settings.",
-    "model_config": "The model at its pinned revision, its profile, and the embedding method.",
-    "eval_labels": "The labelled questions at `eval.path`.",
-}
 SPECS = [
-    dg.AssetSpec(name, description=description, group_name="inputs", kinds={"file"})
-    for name, description in _DESCRIPTIONS.items()
+    dg.AssetSpec(name, description=description, group_name=group, kinds={"file"})
+    for name, group, description in (
+        ("source_files", "index", "The files under `source.path`."),
+        ("chunker_config", "index", "The `[chunker]` settings."),
+        ("model_config", "index", "The model at its pinned revision, its profile and the method."),
+        ("eval_labels", "evaluation", "The labelled questions at `eval.path`."),
+    )
 ]
 
 

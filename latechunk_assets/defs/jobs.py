@@ -18,14 +18,8 @@ SHARDS = dg.DynamicPartitionsDefinition(name="latechunk_shards")
 
 
 def _job(name: str, assets: Sequence[str], description: str) -> Any:
-    # In one process, the steps of a run share one loaded model.
-    return dg.define_asset_job(
-        name,
-        selection=list(assets),
-        description=description,
-        tags={WORK_TAG: name},
-        executor_def=dg.in_process_executor,
-    )
+    tags = {WORK_TAG: name}
+    return dg.define_asset_job(name, list(assets), description=description, tags=tags)
 
 
 UPDATE = _job("update_index", [*STAGES, *PUBLISHING], "Bring the index up to date and publish it.")

@@ -80,6 +80,8 @@ class Embedder:
         """Each document that has chunks, with their vectors. `advance` hears of chunks done."""
         for group in self._groups(sources, layout):
             windows = [window for _, own in group for window in own]
+            chunks = sum(len(source.chunk_rows) for source, _ in group)
+            advance(chunks - sum(len(it.pools) for it in windows))  # Parties are not chunks.
             found = iter(self._keyed_vectors(windows, advance))
             for source, own in group:
                 keyed, chunks = [next(found) for _ in own], len(source.chunk_rows)

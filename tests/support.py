@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -131,6 +132,8 @@ class Site:
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "latechunk_assets", *map(str, arguments)]
+        # A process that was started in the background would pass on its deafness to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **options)
 
     def update(self, **options):

@@ -1,6 +1,7 @@
 """Commands that make or change an index."""
 
 import os
+import signal
 import sys
 import time
 from dataclasses import asdict
@@ -109,6 +110,8 @@ def ui(port: int) -> None:
     os.environ.update(DAGSTER_HOME=str(home), LATECHUNK_CONFIG=str(project.config_file))
     # Dagster imports from its working folder and reads a .env there, so that must be ours.
     os.chdir(home)
+    # Started in the background, Dagster would inherit deafness to Ctrl-C, and extend it to `kill`.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     dagster = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
     options = ["-m", "latechunk_assets.definitions", "--port", str(port), "--log-level", "warning"]
     os.execv(sys.executable, [*dagster, *options])

@@ -17,6 +17,11 @@ run_coordinator:
   config:
     dequeue_interval_seconds: 1
 
+# Capturing the output would take the progress bars off the terminal.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
 retention:
   sensor:
     purge_after_days: 1

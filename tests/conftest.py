@@ -1,13 +1,12 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from support import GRANITE, Site, save_tiny_model
 
 from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
-from latechunk_assets.pipeline import publish
-from latechunk_assets.store import generations, retention
-from latechunk_assets.store.records import now
+from latechunk_assets.store import records, retention
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,15 +33,21 @@ def site(tmp_path, tiny_model):
 
 
 @pytest.fixture
-def wait(monkeypatch):
-    """Lets time pass for a project, and has it do the upkeep that is then due."""
+def let_pass(monkeypatch):
+    """Moves the project's clock forward."""
     passed = []
+    clock = SimpleNamespace(now=lambda zone: sum(passed, datetime.now(zone)))
+    monkeypatch.setattr(records, "datetime", clock)
+    return lambda **time: passed.append(timedelta(**time))
 
-    def let_pass(site, **time):
-        passed.append(timedelta(**time))
-        for module in (generations, publish, retention):
-            monkeypatch.setattr(module, "now", lambda: sum(passed, now()))
+
+@pytest.fixture
+def wait(let_pass):
+    """Lets time pass, and has a project do the upkeep that is then due."""
+
+    def upkeep_after(site, **time):
+        let_pass(**time)
         site.update()
         retention.prune(site.project.state, site.project.shards, site.project.keep)
 
-    return let_pass
+    return upkeep_after

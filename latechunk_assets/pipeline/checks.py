@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from latechunk_assets.pipeline.documents import generation_documents, generation_versions
-from latechunk_assets.pipeline.publish import chunks_by_version
+from latechunk_assets.pipeline.table_writing import chunks_by_version
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.state import State
 from latechunk_assets.store.vector_table import is_among, open_version, rows_by_version

@@ -1,32 +1,14 @@
-"""Publishing: make a vector table match the shards, check it, and commit a generation."""
+"""Publishing: draft a generation from the shards, and commit it."""
 
-import uuid
-from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-
-from latechunk_assets.arrays import unit_length
 from latechunk_assets.errors import LatechunkError
-from latechunk_assets.pipeline.documents import generation_documents, generation_versions
 from latechunk_assets.pipeline.stages import Stages
-from latechunk_assets.progress import progress
+from latechunk_assets.pipeline.table_writing import next_version, write_table
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.generations import table_folder
-from latechunk_assets.store.records import Generation, VectorVersion, now
+from latechunk_assets.store.records import Generation, is_due, now
 from latechunk_assets.store.retention import prune
-from latechunk_assets.store.state import State
-from latechunk_assets.store.vector_table import (
-    KEYWORDS,
-    LANCE_ERRORS,
-    TableWriter,
-    open_version,
-    rows_by_version,
-)
 
 MANY_DOCUMENTS = 10
-# Each write leaves small files and an old keyword index behind. A new table sheds them.
-WRITES_TO_A_TABLE = 50
 
 
 def is_current(project: Project, generation: Generation | None, content: str) -> bool:
@@ -34,7 +16,7 @@ def is_current(project: Project, generation: Generation | None, content: str) ->
     return (
         generation is not None
         and (generation.recipe, generation.content) == (project.recipe, content)
-        and not _needs_purge(generation.vectors)
+        and not is_due(generation.vectors.purge_at)
         and project.generations.is_whole(generation)
     )
 
@@ -48,7 +30,7 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
         run_id=stages.run_id,
         recipe=project.recipe,
         shards={shard: stages.finished(shard) for shard in project.shards},
-        vectors=_next_version(project),
+        vectors=next_version(project),
     )
     live = project.generations.live()
     if live and not allow_shrink:
@@ -58,7 +40,7 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
             draft = draft.model_copy(update={"vectors": ready.vectors})
             break
     else:
-        draft = draft.model_copy(update={"vectors": _write_table(stages, draft)})
+        draft = draft.model_copy(update={"vectors": write_table(stages, draft)})
     project.receipts.save_draft(draft)
     stages.draft = draft
     return draft
@@ -93,14 +75,6 @@ def reject_draft(project: Project, draft: Generation) -> None:
     project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))
 
 
-def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for shard in generation.shards.values():
-        for batch in tables.scan(state, shard.token_spans.table, ["version"]):
-            counts.update(batch["version"].to_pylist())
-    return dict(counts)
-
-
 def _refuse_sudden_loss(project: Project, live: Generation, draft: Generation) -> None:
     """Documents that go because their file is unreadable have been reported, and do not count."""
     unreadable = {problem.path for problem in draft.problems}
@@ -117,98 +91,3 @@ def _refuse_sudden_loss(project: Project, live: Generation, draft: Generation) -
             f"has {live.documents:,}. Is a drive not mounted? If they are really gone, run "
             "`latechunk index --allow-shrink`."
         )
-
-
-def _next_version(project: Project) -> VectorVersion:
-    """The newest table of this recipe that is still fit to write to, or else a new one."""
-    tag, generations = f"g{uuid.uuid4().hex}", project.generations
-    for known in filter(None, [project.receipts.draft(), *reversed(generations.all())]):
-        if known.recipe == project.recipe and generations.is_whole(known):
-            last = known.vectors
-            if last.writes < WRITES_TO_A_TABLE and not _needs_purge(last):
-                return last.model_copy(update={"tag": tag, "writes": last.writes + 1})
-            break
-    return _in_new_table(project, tag)
-
-
-def _in_new_table(project: Project, tag: str) -> VectorVersion:
-    name = f"{project.recipe.fingerprint[:12]}-{uuid.uuid4().hex[:8]}"
-    return VectorVersion(table=name, tag=tag, writes=1, purge_at=None)
-
-
-def _needs_purge(version: VectorVersion) -> bool:
-    return version.purge_at is not None and version.purge_at <= now()
-
-
-def _write_table(stages: Stages, draft: Generation) -> VectorVersion:
-    """Compare the table's head with the shards, mend the difference, and tag the result.
-
-    Nothing is assumed about the head, so a crash leaves nothing to undo. If another publisher
-    wrote in between, the tagged rows are not the wanted ones, and a table of our own settles it.
-    """
-    project, state = stages.project, stages.project.state
-    wanted = chunks_by_version(state, draft)
-    version = draft.vectors
-    if version.writes > 1:
-        with suppress(*LANCE_ERRORS):  # A conflicting commit, or a damaged table.
-            written = _mend(stages, draft, version, wanted)
-            if rows_by_version(open_version(state, written)) == wanted:
-                return written
-        version = _in_new_table(project, version.tag)
-    try:
-        return _mend(stages, draft, version, wanted)
-    except LANCE_ERRORS as error:
-        state.delete_all(table_folder(version.table))
-        cause = str(error).partition("\n")[0]
-        raise LatechunkError(
-            f"Cannot write the vector table: {cause}. Check the free space in {state.folder}."
-        ) from error
-
-
-def _mend(
-    stages: Stages, draft: Generation, version: VectorVersion, wanted: dict[str, int]
-) -> VectorVersion:
-    project, recipe = stages.project, draft.recipe
-    dimensions = recipe.embedding.dimensions or recipe.model.profile.dimensions
-    writer = TableWriter(project.state, version.table, dimensions)
-    present = writer.rows_by_version()
-    # The deadline is saved before the rows go, or a crash in between would keep their text.
-    deadline = f"{table_folder(version.table)}/purge.json"
-    if unwanted := [each for each, rows in present.items() if wanted.get(each) != rows]:
-        project.state.create(
-            deadline, version.model_copy(update={"purge_at": now() + project.keep})
-        )
-        writer.delete(unwanted)
-    if saved := project.state.load(deadline, VectorVersion):
-        version = version.model_copy(update={"purge_at": saved.purge_at})
-    missing = {each for each, rows in wanted.items() if present.get(each) != rows}
-    writer.add(_rows(stages, draft, missing, sum(wanted[each] for each in missing)))
-    writer.index_keywords(recipe.language)
-    writer.tag(version.tag)
-    return version
-
-
-def _rows(
-    stages: Stages, draft: Generation, versions: Collection[str], total: int
-) -> Iterator[tables.Row]:
-    state, recipe, embedder = stages.project.state, draft.recipe, stages.embedder
-    doc_ids = {
-        it for it, version in generation_versions(state, draft).items() if version in versions
-    }
-    sources = generation_documents(state, draft, doc_ids)
-    with progress("Writing", total, "chunks") as bar:
-        for embedded in embedder.embed(sources, recipe.embedding.method):
-            source, document = embedded.source, embedded.source.document
-            heads = embedder.layouts.heads(document.title, document.text)
-            vectors = unit_length(embedded.vectors, recipe.embedding.dimensions)
-            for row, chunk, vector in zip(source.chunk_rows, source.chunks, vectors, strict=True):
-                text = document.text[chunk.start : chunk.end]
-                yield row | {
-                    "path": source.path,
-                    "text": text,
-                    KEYWORDS: f"{heads.keywords(chunk)}\n{text}",
-                    "head": heads.above([chunk], whole_document=len(vectors) == 1),
-                    "model": recipe.model.revision,
-                    "vector": vector,
-                }
-                bar.update()

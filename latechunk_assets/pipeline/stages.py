@@ -18,7 +18,8 @@ from latechunk_assets.pipeline.documents import (
     versions,
 )
 from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.ingest import ShardSource, ingest, list_files, shard_sources
+from latechunk_assets.pipeline.ingest import ingest
+from latechunk_assets.pipeline.sources import ShardSource, list_files, shard_sources
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
 from latechunk_assets.pipeline.documents import chunk_document, document_from, generation_versions
 from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.ingest import ShardSource, is_below, known_files
+from latechunk_assets.pipeline.ingest import known_files
 from latechunk_assets.pipeline.plan import Plan
+from latechunk_assets.pipeline.sources import ShardSource, is_below
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.records import Generation, RawReceipt

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.choices import Mode
 from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.ingest import is_below
+from latechunk_assets.pipeline.sources import is_below
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.filters import allowed_documents
 from latechunk_assets.retrieval.fusion import fuse, fuse_reranked

@@ -16,6 +16,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def is_due(time: datetime | None) -> bool:
+    return time is not None and time <= now()
+
+
 def shard_names(count: int) -> list[str]:
     return [f"{number}-of-{count}" for number in range(1, count + 1)]
 

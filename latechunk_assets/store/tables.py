@@ -21,7 +21,13 @@ _OF_DOCUMENT = {"doc_id": _TEXT, "version": _TEXT}
 _SPAN = {"start": _NUMBER, "end": _NUMBER}
 
 FILES = pa.schema(
-    {"path": _TEXT, "stamp": _TEXT, "sha256": _TEXT, "error": _TEXT, "retry_at": _TIME}
+    {
+        "path": _TEXT,
+        "stamp": _TEXT,
+        "sha256": _TEXT,
+        "error": _TEXT,
+        "retry_at": pa.timestamp("us", "UTC"),
+    }
 )
 DOCUMENTS = pa.schema(
     _OF_DOCUMENT

@@ -3,19 +3,18 @@ import signal
 import socket
 import subprocess
 import sys
-from datetime import timedelta
 
 import dagster as dg
 import pytest
 from support import Site, prose, wait_for
 
-from latechunk_assets.defs import launch, sensors
+from latechunk_assets.defs import launch
 from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.jobs import UPDATE, WORK_TAG
 from latechunk_assets.defs.launch import prepare_home
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline import publish
-from latechunk_assets.store.records import STAGES, now, shard_of
+from latechunk_assets.pipeline import table_writing
+from latechunk_assets.store.records import STAGES, shard_of
 
 
 @pytest.fixture
@@ -40,14 +39,10 @@ def tick(site, instance):
     return run
 
 
-def later(monkeypatch, **time):
-    monkeypatch.setattr(sensors, "now", lambda: now() + timedelta(**time))
-
-
-def test_work_that_is_still_undone_is_retried_after_a_pause(tick, monkeypatch):
+def test_work_that_is_still_undone_is_retried_after_a_pause(tick, let_pass):
     assert tick()
     assert not tick()
-    later(monkeypatch, seconds=20)
+    let_pass(seconds=20)
     assert tick()
 
 
@@ -68,13 +63,13 @@ def test_a_rollback_is_not_undone(site, tick):
     assert not tick()
 
 
-def test_with_a_cron_setting_changes_wait_for_it(site, tick, monkeypatch):
+def test_with_a_cron_setting_changes_wait_for_it(site, tick, let_pass):
     site.set(automation={"cron": "0 0 1 1 *"})
     site.update()
     assert not tick()
     site.write("a.txt", "Walrus.")
     assert not tick()
-    later(monkeypatch, days=366)
+    let_pass(days=366)
     assert tick()
 
 
@@ -130,7 +125,7 @@ def test_dagster_finds_its_settings_whatever_the_folder_is_called(
 def test_a_failed_check_publishes_nothing(site, monkeypatch):
     site.write("a.txt", "Zebra.")
     with monkeypatch.context() as patch:
-        patch.setattr(publish, "unit_length", lambda vectors, _: 2 * vectors)
+        patch.setattr(table_writing, "unit_length", lambda vectors, _: 2 * vectors)
         assert "unit_vectors" in site.run("index", status=1).stderr
     assert site.project.generations.live() is None
     site.run("index")

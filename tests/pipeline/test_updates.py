@@ -1,17 +1,16 @@
 import os
 import random
 import shutil
-from datetime import timedelta
 
 import pytest
 from support import GRANITE, paragraph, prose, save_tiny_model
 
 from latechunk_assets.documents.reading import FileReader
 from latechunk_assets.errors import LatechunkError
-from latechunk_assets.pipeline import ingest
+from latechunk_assets.pipeline import scan
 from latechunk_assets.pipeline.plan import make_plan
 from latechunk_assets.store import model_pins
-from latechunk_assets.store.records import now, shard_of
+from latechunk_assets.store.records import shard_of
 
 
 @pytest.fixture
@@ -116,7 +115,7 @@ def test_a_hub_model_stays_at_its_first_revision(site, monkeypatch):
     assert site.project.recipe.model.revision == first
 
 
-def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, monkeypatch):
+def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, let_pass):
     site.write_rows("rows.jsonl", [{"_id": number, "text": "Zebra."} for number in range(12)])
     site.update()
     site.write("rows.jsonl", '{"_id": "new", "text": "Zebra."}\n{"_id": 1, "te')
@@ -131,7 +130,7 @@ def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, monkeypa
     assert site.json("index", status=3)["documents"]["failed"] == 1
     assert len(site.found("zebra", k=20)) == 12
 
-    monkeypatch.setattr(ingest, "now", lambda: now() + ingest.KEEP_STALE + timedelta(seconds=1))
+    let_pass(minutes=61)
     site.update()
     assert site.found("zebra") == set()
     assert make_plan(site.project).runs == []
@@ -207,7 +206,7 @@ def test_index_retries_a_file_that_the_system_could_not_open(site, monkeypatch):
 
     site.write("a.txt", "Zebra.")
     with monkeypatch.context() as patch:
-        patch.setattr(ingest, "file_sha256", fail)
+        patch.setattr(scan, "file_sha256", fail)
         site.update()
     assert site.json("index")["documents"]["added"] == 1
 

@@ -70,19 +70,19 @@ def run_evaluation(project: Project, systems: Sequence[str]) -> int:
 @contextmanager
 def _instance(project: Project) -> Iterator[dg.DagsterInstance]:
     home = prepare_home(project)
-    # Two processes that create Dagster's databases at once trip over each other.
-    with FileLock(home / _SETUP_LOCK):
-        try:
+    try:
+        # Two processes that create Dagster's databases at once trip over each other.
+        with FileLock(home / _SETUP_LOCK):
             instance = dg.DagsterInstance.from_config(str(home))
             register_shards(instance, project.shards)
             fail_dead_runs(instance)
-        except DatabaseError as error:
-            raise LatechunkError(
-                f"Dagster cannot use its record of runs: {error.orig}. Check the free space, "
-                f"or delete {home}, which holds nothing of the index."
-            ) from None
-    with instance:
-        yield instance
+        with instance:
+            yield instance
+    except DatabaseError as error:
+        raise LatechunkError(
+            f"Dagster cannot use its record of runs: {error.orig}. Check the free space, "
+            f"or delete {home}, which holds nothing of the index."
+        ) from None
 
 
 def _run(

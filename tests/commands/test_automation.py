@@ -6,6 +6,7 @@ import sys
 
 import dagster as dg
 import pytest
+from sqlalchemy.exc import OperationalError
 from support import Site, prose, wait_for
 
 from latechunk_assets.defs import launch
@@ -120,6 +121,15 @@ def test_dagster_finds_its_settings_whatever_the_folder_is_called(
     site = Site(tmp_path / "what? [x] 100%25", tiny_model)
     with dg.DagsterInstance.from_config(str(prepare_home(site.project))) as instance:
         assert not instance.telemetry_enabled
+
+
+def test_a_full_disk_under_dagsters_own_database_is_one_line(site, monkeypatch):
+    def fail(*_, **__):
+        raise OperationalError("", (), OSError("database or disk is full"))
+
+    monkeypatch.setattr(dg.DagsterInstance, "report_runless_asset_event", fail)
+    [line] = site.run("index", status=1).stderr.splitlines()
+    assert "disk is full" in line
 
 
 def test_a_failed_check_publishes_nothing(site, monkeypatch):

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DatabaseError
 
 from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.inputs import report_inputs
+from latechunk_assets.defs.interrupts import redelivering_interrupts
 from latechunk_assets.defs.jobs import (
     ALLOW_SHRINK_TAG,
     EVALUATE,
@@ -76,7 +77,7 @@ def _instance(project: Project) -> Iterator[dg.DagsterInstance]:
             instance = dg.DagsterInstance.from_config(str(home))
             register_shards(instance, project.shards)
             fail_dead_runs(instance)
-        with instance:
+        with instance, redelivering_interrupts():
             yield instance
     except DatabaseError as error:
         raise LatechunkError(

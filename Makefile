@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SERVERS := postgresql pgvector redis-server seaweedfs
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test install
+.PHONY: demo test test-all test-distributed install programs browser
 
 demo: install
 	$(BIN)/latechunk index
@@ -15,9 +17,31 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
+test-all: install programs browser
+	$(BIN)/pytest -q -m programs
+
+test-distributed: install programs
+	$(BIN)/pytest -q -m distributed
+
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+programs: .programs/installed
+
+.programs/installed:
+	@command -v micromamba >/dev/null || { echo "These tests need micromamba on the PATH," \
+		"to install $(SERVERS) from conda-forge. Install it, then try again." >&2; exit 1; }
+	rm -rf .programs
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.programs" \
+		--override-channels --channel conda-forge $(SERVERS)
+	touch $@
+
+browser:
+	@command -v chromium >/dev/null || { command -v apt-get >/dev/null \
+		&& echo "Installing Chromium with apt-get." && $(AS_ROOT) apt-get update -qq \
+		&& $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; } \
+		|| { echo "These tests need chromium on the PATH. Install it, then try again." >&2; exit 1; }

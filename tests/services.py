@@ -125,8 +125,10 @@ def s3():
             "s3.port.iceberg": 0,
         }
         command = [_program("weed"), "server", *(f"-{key}={it}" for key, it in options.items())]
+        # A new master holds up writes for 15 seconds if it has a second volume to make.
+        environment = {"TMPDIR": folder, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         try:
-            with _running(command, folder, takes_writes, cwd=folder, env={"TMPDIR": folder}):
+            with _running(command, folder, takes_writes, cwd=folder, env=environment):
                 yield server
         finally:
             # No option moves these sockets.

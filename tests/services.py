@@ -23,6 +23,8 @@ PROGRAMS = Path(__file__).parent.parent / ".programs"
 HOST = "127.0.0.1"
 SECONDS_TO_START = 90
 SECONDS_TO_STOP = 10
+# A new SeaweedFS takes a first write or two, then stalls the rest until this time has passed.
+SECONDS_OF_WARM_UP = 15
 
 
 @dataclass(frozen=True)
@@ -125,10 +127,9 @@ def s3():
             "s3.port.iceberg": 0,
         }
         command = [_program("weed"), "server", *(f"-{key}={it}" for key, it in options.items())]
-        # A new master holds up writes for 15 seconds if it has a second volume to make.
-        environment = {"TMPDIR": folder, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         try:
-            with _running(command, folder, takes_writes, cwd=folder, env=environment):
+            with _running(command, folder, takes_writes, cwd=folder, env={"TMPDIR": folder}):
+                time.sleep(SECONDS_OF_WARM_UP)
                 yield server
         finally:
             # No option moves these sockets.

@@ -16,11 +16,11 @@ from click.testing import CliRunner
 
 from latechunk_assets.cli import main
 from latechunk_assets.encoding.models import hub_model_folder
+from latechunk_assets.export.parquet import export_parquet
 from latechunk_assets.pipeline.plan import make_plan
 from latechunk_assets.pipeline.publish import publish
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.export import export_parquet
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from latechunk_assets.cli import auditing, evaluating, indexing, searching
+from latechunk_assets.cli import auditing, evaluating, exporting, indexing, searching, serving
 from latechunk_assets.cli.common import config_option, note
 from latechunk_assets.errors import LatechunkError
 
@@ -41,8 +41,9 @@ def _comes_from_a_store(error: Exception) -> bool:
     cls=_Commands,
     commands=[
         *(indexing.init, indexing.index, indexing.ui, indexing.rollback),
-        *(searching.search, searching.export, evaluating.evaluate, evaluating.tune),
+        *(searching.search, exporting.export, evaluating.evaluate, evaluating.tune),
         *(auditing.status, auditing.lineage, auditing.sql, auditing.doctor),
+        *(serving.serve, serving.mcp),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,4 +1,4 @@
-"""Commands that read the index."""
+"""The command that searches the index."""
 
 import textwrap
 from pathlib import Path
@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from latechunk_assets.choices import Mode
-from latechunk_assets.cli.common import (
-    config_option,
-    count,
-    json_option,
-    open_project,
-    say,
-    say_json,
-)
+from latechunk_assets.cli.common import config_option, json_option, open_project, say, say_json
 from latechunk_assets.errors import UsageError
 
 if TYPE_CHECKING:
@@ -68,20 +61,3 @@ def _show(rank: int, hit: "Hit") -> None:
         say(textwrap.indent(lines, "   "), dim=chunk is not hit)
     stale = ", stale" if hit.stale else ""
     say(f"   score {hit.score:.3f}, chunk {hit.chunk_id}{stale}\n", dim=True)
-
-
-@click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@config_option
-@json_option
-def export(file: Path, as_json: bool) -> None:
-    """Write every chunk, with its vector, to FILE.parquet."""
-    from latechunk_assets.retrieval.export import export_parquet
-
-    if file.suffix.lower() != ".parquet":
-        raise UsageError(f"The export is Parquet. Give {file} the ending .parquet.")
-    chunks = export_parquet(open_project(), file)
-    if as_json:
-        say_json({"file": file, "chunks": chunks})
-    else:
-        say(f"Wrote {count(chunks, 'chunk')} to {file}.")

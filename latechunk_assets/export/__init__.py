@@ -1,0 +1,1 @@
+"""Copy the live generation, with its vectors as they are, to files and to other stores."""

@@ -1,8 +1,8 @@
 """What a search is asked, and what it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
@@ -30,8 +30,9 @@ class SearchOptions:
     def __post_init__(self) -> None:
         if not 1 <= self.k <= MAX_HITS:
             raise UsageError(f"k is {self.k}. Ask for 1 to {MAX_HITS:,} hits.")
-        if not 0 <= self.neighbours <= MAX_NEIGHBOURS:
-            raise UsageError(f"neighbours is {self.neighbours}. Ask for 0 to {MAX_NEIGHBOURS}.")
+        if self.mode not in (None, *get_args(Mode)):
+            raise UsageError(f"mode is {self.mode!r}. Choose from {', '.join(get_args(Mode))}.")
+        check_neighbours(self.neighbours)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,18 @@ class StoredChunk:
     headings: list[str]
     chunk_id: str
 
+    @property
+    def citation(self) -> str:
+        """Such as "contracts/acme.pdf, page 3 > 4. Delivery"."""
+        place = self.doc_id + (f", page {self.page}" if self.page else "")
+        return " > ".join([place, *self.headings])
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """All but the text, for frameworks that carry that apart."""
+        names = [name for name in (*CHUNK_COLUMNS, "citation") if name != "text"]
+        return {name: getattr(self, name) for name in names}
+
 
 @dataclass(frozen=True, slots=True)
 class Hit(StoredChunk):
@@ -53,9 +66,30 @@ class Hit(StoredChunk):
     before: tuple[StoredChunk, ...] = ()
     after: tuple[StoredChunk, ...] = ()
 
+    @property
+    def passage(self) -> str:
+        """The text, between that of the neighbours if any were asked for."""
+        return "\n\n".join(chunk.text for chunk in (*self.before, self, *self.after))
+
     def to_json(self) -> dict[str, Any]:
         optional = ("stale", "before", "after")
         return {key: value for key, value in asdict(self).items() if value or key not in optional}
+
+
+def search_reply(query: str, hits: Iterable[Hit]) -> dict[str, Any]:
+    return {"query": query, "hits": [hit.to_json() for hit in hits]}
+
+
+def parse_where(conditions: Iterable[str]) -> dict[str, str]:
+    parts = [condition.partition("=") for condition in conditions]
+    if not all(equals for _, equals, _ in parts):
+        raise UsageError("A `where` condition is KEY=VALUE, such as year=2024.")
+    return {key: value for key, _, value in parts}
+
+
+def check_neighbours(neighbours: int) -> None:
+    if not 0 <= neighbours <= MAX_NEIGHBOURS:
+        raise UsageError(f"neighbours is {neighbours}. Ask for 0 to {MAX_NEIGHBOURS}.")
 
 
 def checked_query(query: str) -> str:

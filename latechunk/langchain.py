@@ -1,0 +1,30 @@
+"""A LangChain retriever. It needs the extra `langchain`."""
+
+from typing import Any, Unpack
+
+from latechunk_assets.retrieval.extras import needs_extra
+from latechunk_assets.retrieval.index import Index, Options, search_options
+
+with needs_extra("langchain"):
+    from langchain_core.callbacks import CallbackManagerForRetrieverRun
+    from langchain_core.documents import Document
+    from langchain_core.retrievers import BaseRetriever
+
+
+class LatechunkRetriever(BaseRetriever):
+    """Each hit is a Document, with its source and score as metadata."""
+
+    index: Index
+    options: dict[str, Any]
+
+    def __init__(self, index: Index, **options: Unpack[Options]) -> None:
+        search_options(options)  # A wrong option fails here, not in the middle of a chain.
+        super().__init__(index=index, options=options)
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun
+    ) -> list[Document]:
+        return [
+            Document(hit.passage, id=hit.chunk_id, metadata=hit.source | {"score": hit.score})
+            for hit in self.index.search(query, **self.options)
+        ]

@@ -1,0 +1,52 @@
+"""The web application: the API, the health check and the page, behind their guards."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from latechunk_assets.errors import LatechunkError, UsageError
+from latechunk_assets.retrieval.index import Index
+from latechunk_assets.serve import access
+from latechunk_assets.serve.api import api_routes
+from latechunk_assets.serve.replies import Health
+
+PAGE_FOLDER = Path(__file__).with_name("page")
+
+
+def create_app(index: Index, token: str | None) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from other sites.
+    app = FastAPI(title="latechunk", version=version("latechunk"), docs_url=None, redoc_url=None)
+    if token is None:
+        app.middleware("http")(access.refuse_other_hosts)
+    app.middleware("http")(access.add_protective_headers)
+    app.exception_handler(RequestValidationError)(_wrong_parameter)
+    app.exception_handler(LatechunkError)(_known_failure)
+    app.exception_handler(Exception)(_unknown_failure)
+
+    @app.get("/health")
+    def health() -> Health:
+        """Answers once the model is loaded. It needs no token."""
+        return Health("ok", index.generation)
+
+    guards = [] if token is None else [Depends(access.token_check(token))]
+    app.include_router(api_routes(index), dependencies=guards)
+    app.mount("/", StaticFiles(directory=PAGE_FOLDER, html=True))
+    return app
+
+
+def _wrong_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
+    problem = error.errors()[0]
+    return JSONResponse({"detail": f"{problem['loc'][1]}: {problem['msg']}."}, 400)
+
+
+def _known_failure(_: Request, error: LatechunkError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 503)
+
+
+def _unknown_failure(_: Request, __: Exception) -> JSONResponse:
+    detail = "The request failed. See the server's log, and run `latechunk doctor`."
+    return JSONResponse({"detail": detail}, 500)

@@ -64,8 +64,8 @@ def cell(result: dict) -> str:
     return text
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def argument_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("datasets", nargs="+", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--system", action="append", default=[], help="as for `latechunk eval`")
@@ -74,8 +74,11 @@ def main() -> None:
     parser.add_argument("--keep-labelled", action="store_true", help="and every labelled one")
     parser.add_argument("--characters", type=int, help="take a random sample of about this size")
     parser.add_argument("--join-titles", action="store_true", help="put titles into the text")
-    options = parser.parse_args()
+    return parser
 
+
+def main() -> None:
+    options = argument_parser(__doc__).parse_args()
     results = {dataset.name: evaluate(dataset, options) for dataset in options.datasets}
     print("| System |", " | ".join(results), "| Mean | Missed |")
     print("|---" * (len(results) + 3) + "|")

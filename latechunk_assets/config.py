@@ -19,7 +19,7 @@ CONFIG_NAME = "latechunk.toml"
 DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
+Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 Pooling = Literal["mean", "cls"]
 Language = Literal[
     "Arabic", "Danish", "Dutch", "English", "Finnish", "French", "German", "Greek", "Hungarian",

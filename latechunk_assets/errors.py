@@ -11,3 +11,8 @@ class UsageError(LatechunkError):
     """The call, the settings or the labels are wrong."""
 
     exit_status = 2
+
+
+def first_line(error: BaseException) -> str:
+    """The cause that a library's error gives, without the pages of detail that may follow."""
+    return str(error).partition("\n")[0]

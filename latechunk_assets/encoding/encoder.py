@@ -1,46 +1,48 @@
 """The one encoder: windows in, a unit-length vector for each pooled range out."""
 
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModel
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.attention import Visibility, use_our_attention
-from latechunk_assets.encoding.hardware import load_network
-from latechunk_assets.encoding.models import Model
-from latechunk_assets.encoding.windows import HIDDEN, Role, Window
-from latechunk_assets.errors import LatechunkError, UsageError
+from latechunk_assets.encoding.attention import PADDING_SEGMENT, Visibility
+from latechunk_assets.encoding.hardware import Arithmetic, choose_arithmetic, loading
+from latechunk_assets.encoding.int8 import quantize
+from latechunk_assets.encoding.models import Model, load_tokenizer
+from latechunk_assets.encoding.modernbert import ModernBert, is_plain_modernbert
+from latechunk_assets.encoding.windows import HIDDEN, Segment, Window
+from latechunk_assets.errors import LatechunkError
 
 # A processor is fastest while a batch stays in its cache. An accelerator wants all it can get.
 CPU_BATCH_TOKENS = 1024
 ACCELERATOR_BATCH_TOKENS = 32_768
-PADDING_SEGMENT = -1
+# A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
+INT8_SAMPLE = (
+    "3.2 Results. By March 2019, 14 of the 220 wells (6%) had run dry, and the council asked "
+    'why. "We warned them," said one farmer; nobody had listened.\n\nDie Brücke bleibt zu. '
+    "Fees are due within thirty days: see total = price * count, or Table B."
+)
 
 
 class Encoder:
     def __init__(self, model: Model, folder: Path, precision: Precision) -> None:
-        self._name, profile = model.name, model.profile
-        self._network = load_network(AutoModel, folder, precision, remote_code=profile.remote_code)
-        self._adapters = {"query": profile.query_adapter, "document": profile.document_adapter}
-        for adapter in sorted(set(filter(None, self._adapters.values()))):
-            with warnings.catch_warnings(action="ignore"):  # PEFT warns of a second adapter.
-                self._network.load_adapter(str(folder / adapter), adapter_name=adapter)
-        self._network.eval()
-        self._has_our_attention = use_our_attention(self._network)
-        on_cpu = self._network.device.type == "cpu"
+        self._name, self.arithmetic = model.name, choose_arithmetic(precision, model.name)
+        with loading(folder):
+            self._network = _network(model, folder, self.arithmetic)
+        on_cpu = self.arithmetic.device.type == "cpu"
         self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
+        if self.arithmetic.int8_linear:
+            sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
+            quantize(self._network, lambda: self._token_states([sample]))
 
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
         """For each window, in order, one vector for each of its pooled ranges."""
@@ -51,71 +53,62 @@ class Encoder:
 
     def encode_in_batches(self, windows: Sequence[Window]) -> Iterator[dict[int, Floats]]:
         """The vectors of some of the windows at a time, by the windows' numbers."""
-        for numbers in self._batches(windows):
-            batch = [windows[number] for number in numbers]
-            with self._lock, torch.inference_mode():
-                vectors = list(map(_pool, batch, self._token_states(batch)))
+        # Windows of like length go together, so that next to nothing is padding.
+        order = sorted(range(len(windows)), key=lambda it: (windows[it].role, -len(windows[it])))
+        start = 0
+        while start < len(order):
+            longest = windows[order[start]]
+            fitting = order[start : start + max(1, self._batch_tokens // len(longest))]
+            numbers = [number for number in fitting if windows[number].role == longest.role]
+            if (vectors := self._pooled([windows[number] for number in numbers])) is None:
+                continue
             if not all(np.isfinite(each).all() for each in vectors):
                 raise LatechunkError(
                     f"{self._name} gave vectors that are not finite. "
                     'Set model.precision = "float32".'
                 )
             yield dict(zip(numbers, vectors, strict=True))
+            start += len(numbers)
 
-    def _batches(self, windows: Sequence[Window]) -> Iterator[list[int]]:
-        """Windows of like length, longest first, up to the token budget with their padding."""
-        for role in ("document", "query"):
-            order = [number for number, window in enumerate(windows) if window.role == role]
-            order.sort(key=lambda number: -len(windows[number]))
-            start = 0
-            while start < len(order):
-                size = max(1, self._batch_tokens // len(windows[order[start]]))
-                yield order[start : start + size]
-                start += size
+    def _pooled(self, batch: Sequence[Window]) -> list[Floats] | None:
+        """None means that the accelerator ran out of memory, and batches are now smaller."""
+        try:
+            with self._lock, torch.inference_mode():
+                return list(map(_pool, batch, self._token_states(batch)))
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise LatechunkError(
+                    f"{self.arithmetic.device} has too little free memory for {len(batch[0]):,} "
+                    "tokens at once. Free some, or lower model.context."
+                ) from None
+            self._batch_tokens = len(batch) // 2 * len(batch[0])
+            return None
 
     def _token_states(self, batch: Sequence[Window]) -> Tensor:
-        self._activate_adapter(batch[0].role)
         ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
-        segments = self._padded([window.segments for window in batch], PADDING_SEGMENT)
-        inputs: dict[str, Any] = {}
-        if self._has_our_attention:
-            exposure = self._padded([window.exposure for window in batch], HIDDEN)
-            positions = self._padded([window.positions for window in batch], 0)
-            inputs["visibility"] = Visibility(segments, exposure.to(self._network.dtype), positions)
-            inputs["position_ids"] = self._position_ids(segments, positions)
-        elif segments.max() > 0:
-            raise UsageError(
-                f"{self._name} has attention code of its own, which the focused method cannot "
-                'steer. Set embedding.method = "late", or choose another model.'
-            )
-        else:
-            inputs["attention_mask"] = (segments != PADDING_SEGMENT).long()
-        states: Tensor = self._network(input_ids=ids, **inputs)[0]
+        visibility = Visibility(
+            self._padded([window.segments for window in batch], PADDING_SEGMENT),
+            self._padded([window.exposure for window in batch], HIDDEN).to(
+                self.arithmetic.attention
+            ),
+            self._padded([window.positions for window in batch], 0),
+        )
+        states: Tensor = self._network(ids, visibility, batch[0].role)
         return states
-
-    def _position_ids(self, segments: Tensor, positions: Tensor) -> Tensor:
-        """A model with learned positions knows [CLS] only at the start, so each segment restarts.
-
-        Rotary positions are relative, and need no such help.
-        """
-        table = getattr(getattr(self._network, "embeddings", None), "position_embeddings", None)
-        if table is None:
-            return positions
-        place = torch.arange(segments.shape[1], device=segments.device)
-        opens_segment = segments.diff(prepend=segments[:, :1]) != 0
-        first = 0 if table.padding_idx is None else table.padding_idx + 1
-        return place - (place * opens_segment).cummax(dim=1).values + int(first)
-
-    def _activate_adapter(self, role: Role) -> None:
-        if adapter := self._adapters[role]:
-            self._network.enable_adapters()
-            self._network.set_adapter(adapter)
-        elif any(self._adapters.values()):
-            self._network.disable_adapters()
 
     def _padded(self, rows: Sequence[np.ndarray], value: float) -> Tensor:
         padded = pad_sequence([torch.from_numpy(row) for row in rows], True, value)
-        return padded.to(self._network.device)
+        return padded.to(self.arithmetic.device)
+
+
+def _network(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
+    profile = model.profile
+    is_modified = profile.remote_code or profile.query_adapter or profile.document_adapter
+    if is_plain_modernbert(folder) and not is_modified:
+        return ModernBert(folder, arithmetic)
+    from latechunk_assets.encoding.stock import StockNetwork  # Seconds, for transformers.
+
+    return StockNetwork(model, folder, arithmetic)
 
 
 def _pool(window: Window, states: Tensor) -> Floats:

@@ -1,45 +1,59 @@
 """Where and in which precision a model runs. Neither is part of a vector's identity."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
-from transformers.utils import logging as transformers_logging
 
 from latechunk_assets.config import Precision
-from latechunk_assets.errors import LatechunkError
+from latechunk_assets.errors import LatechunkError, UsageError, first_line
+
+# The models whose int8 vectors were measured against float32. See docs/speed.md.
+SOUND_IN_INT8 = ("nomic-ai/modernbert-embed-base", "ibm-granite/granite-embedding-small-english-r2")
+# A tile stays in the processor's cache from one step to the next.
+CPU_TILE_TOKENS = 512
+_CAPS_BELOW_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+@dataclass(frozen=True, slots=True)
+class Arithmetic:
+    device: torch.device
+    states: torch.dtype
+    attention: torch.dtype
+    int8_linear: bool = False
 
 
-def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
-    """bfloat16 is several times as fast where the hardware has it, and far slower where not."""
-    if precision != "auto":
-        dtype: torch.dtype = getattr(torch, precision)
-        return dtype
+def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
+    """The fastest that is known to be sound. bfloat16 is far slower where it is emulated."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    has_int8 = bool(features.get("avx2")) and torch.backends.mkldnn.is_available()
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        features = torch.cpu.get_capabilities()
-        native = device.type == "cpu" and any(map(features.get, ("avx512_bf16", "amx_bf16")))
-    return torch.bfloat16 if native else torch.float32
+        cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+        has_bfloat16 = bool(features.get("avx512_bf16")) and cap not in _CAPS_BELOW_BFLOAT16
+    native = torch.bfloat16 if has_bfloat16 else torch.float32
+
+    if precision == "int8" and not has_int8:
+        raise UsageError('int8 runs on x86 processors with AVX2. Set model.precision = "auto".')
+    if precision == "int8" or (
+        precision == "auto" and has_int8 and model_name.lower() in SOUND_IN_INT8
+    ):
+        return Arithmetic(device, torch.float32, attention=native, int8_linear=True)
+    dtype = native if precision == "auto" else getattr(torch, precision)
+    return Arithmetic(device, dtype, attention=dtype)
 
 
-def load_network(
-    auto_class: Any, folder: Path, precision: Precision, *, remote_code: bool = False
-) -> Any:
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
-    device = best_device()
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
     try:
-        network = auto_class.from_pretrained(
-            folder, dtype=choose_dtype(precision, device), trust_remote_code=remote_code
-        )
+        yield
     except Exception as error:  # Each file format and each architecture fails in its own way.
-        cause = str(error).partition("\n")[0]
         raise LatechunkError(
-            f"Cannot load the model in {folder}: {cause} Check that its files are whole."
+            f"Cannot load the model in {folder}: {first_line(error)} "
+            "Check that its files are whole."
         ) from error
-    return network.to(device).eval()

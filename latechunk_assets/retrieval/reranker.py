@@ -12,8 +12,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from latechunk_assets.arrays import Floats
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.hardware import load_network
+from latechunk_assets.encoding.hardware import choose_arithmetic, loading
 from latechunk_assets.encoding.models import hub_model_folder, is_folder
+from latechunk_assets.encoding.stock import load_pretrained
 from latechunk_assets.errors import UsageError
 
 PAIRS_IN_A_BATCH = 5
@@ -22,7 +23,9 @@ PAIRS_IN_A_BATCH = 5
 class Reranker:
     def __init__(self, name: str, precision: Precision) -> None:
         folder = Path(name) if is_folder(name) else hub_model_folder(name, None, weights=True)
-        self._network = load_network(AutoModelForSequenceClassification, folder, precision)
+        arithmetic = choose_arithmetic(precision)
+        with loading(folder):
+            self._network = load_pretrained(AutoModelForSequenceClassification, folder, arithmetic)
         config = self._network.config
         if config.num_labels != 1:
             raise UsageError(f"{name} is not a cross-encoder. Choose another search.reranker.")

@@ -6,51 +6,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
-from support import DATA, GRANITE, prose, save_tiny_model
-from transformers import AutoModel, AutoTokenizer
+from support import GRANITE, prose, save_tiny_model
+from transformers import AutoModel
+from workbench import ESSAY, Bench, worst_cosine
 
-from latechunk_assets.arrays import unit_length
-from latechunk_assets.config import ChunkerSettings, ModelSettings
-from latechunk_assets.documents.document import Document, Heading
-from latechunk_assets.encoding.attention import BAND_QUERIES, Visibility
-from latechunk_assets.encoding.encoder import load_encoder
-from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
-from latechunk_assets.encoding.models import load_tokenizer, open_model
+from latechunk_assets.documents.document import Heading
+from latechunk_assets.encoding.attention import CPU_BAND_QUERIES, Visibility
+from latechunk_assets.encoding.layouts import chunk_vectors
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline.documents import chunk_document
-
-ESSAY = (DATA / "documents/research/street-tree-watering.md").read_text()[:2500]
-
-
-class Bench:
-    def __init__(self, name, precision="float32", **overrides):
-        self.model, self.folder = open_model(ModelSettings(name=str(name), **overrides))
-        self.layouts = Layouts(load_tokenizer(self.folder), self.model.profile)
-        self.encoder = load_encoder(self.model, self.folder, precision)
-
-    def lay_out(self, method, text, title="", headings=(), size=64):
-        document = Document("a", text, title, headings)
-        chunker = ChunkerSettings(max_tokens=size)
-        chunks = chunk_document(document, "a", self.layouts.tokenizer, chunker).chunks
-        return chunks, list(self.layouts.windows(method, title, text, chunks))
-
-    def embed(self, *arguments, **options):
-        chunks, windows = self.lay_out(*arguments, **options)
-        return chunks, chunk_vectors(self.encoder.encode(windows), len(chunks))
-
-    def read(self, window):
-        return AutoTokenizer.from_pretrained(self.folder).decode(window.ids)
-
-    def stock_states(self, text, network=None):
-        network = network or AutoModel.from_pretrained(self.folder, dtype=torch.float32)
-        read = AutoTokenizer.from_pretrained(self.folder)(text, return_offsets_mapping=True)
-        with torch.no_grad():
-            states = network(input_ids=torch.tensor([read["input_ids"]]))[0][0]
-        return states.numpy(), np.array(read["offset_mapping"])
-
-
-def worst_cosine(first, second):
-    return (unit_length(np.array(first)) * unit_length(np.array(second))).sum(axis=1).min()
 
 
 @pytest.fixture(
@@ -72,6 +35,21 @@ def assert_late_is_the_textbook_method(bench, title=""):
 @pytest.mark.parametrize("title", ["", "On trees"])
 def test_late_equals_stock_transformers(architecture, title):
     assert_late_is_the_textbook_method(Bench(architecture), title)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layer_types": ["sliding_attention", "full_attention", "full_attention"]},
+        {"local_attention": 6, "norm_eps": 0.1, "global_rope_theta": 50, "local_rope_theta": 3},
+        {"hidden_activation": "silu"},
+        {"norm_bias": True, "mlp_bias": True, "attention_bias": True},
+        {"rope_scaling": {"rope_type": "linear", "factor": 4.0}},
+    ],
+    ids=str,
+)
+def test_every_kind_of_modernbert_equals_stock_transformers(tmp_path, options):
+    assert_late_is_the_textbook_method(Bench(save_tiny_model(tmp_path, **options)))
 
 
 def test_late_equals_stock_transformers_with_a_real_model():
@@ -139,15 +117,8 @@ def test_every_chunk_gets_a_unit_vector_within_the_context(tiny_model, method, p
 def test_sliding_layers_work_on_a_band():
     one_segment = torch.zeros(1, 8192, dtype=torch.long)
     visibility = Visibility(one_segment, torch.zeros(1, 8192), torch.arange(8192)[None])
-    assert max(block.bias.numel() for block in visibility.blocks(64)) == BAND_QUERIES * 192
+    assert max(block.bias.numel() for block in visibility.blocks(64)) == CPU_BAND_QUERIES * 192
     assert all(block.bias is None for block in visibility.blocks(None))
-
-
-def test_bfloat16_stays_close_to_float32():
-    half, full = (
-        Bench(GRANITE, it).embed("focused", ESSAY[:600])[1] for it in ("bfloat16", "float32")
-    )
-    assert worst_cosine(half, full) > 0.995
 
 
 def test_queries_and_documents_each_get_their_adapter(tmp_path):

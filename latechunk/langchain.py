@@ -19,7 +19,7 @@ class LatechunkRetriever(BaseRetriever):
 
     def __init__(self, index: Index, **options: Unpack[Options]) -> None:
         search_options(options)  # A wrong option fails here, not in the middle of a chain.
-        super().__init__(index=index, options=options)
+        super().__init__(index=index, options=options)  # type: ignore[call-arg]
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun

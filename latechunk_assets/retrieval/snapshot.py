@@ -92,5 +92,5 @@ class Snapshot:
 
 
 def stored_chunk(document: Document, row: Row) -> StoredChunk:
-    fields = row | {"text": document.text[row["start"] : row["end"]]}
+    fields: Row = row | {"text": document.text[row["start"] : row["end"]]}
     return StoredChunk(**{name: fields[name] for name in CHUNK_COLUMNS})

@@ -27,6 +27,7 @@ def create_app(index: Index, token: str | None) -> FastAPI:
     app.exception_handler(LatechunkError)(_known_failure)
     app.exception_handler(Exception)(_unknown_failure)
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health")
     def health() -> Health:
         """Answers once the model is loaded. It needs no token."""

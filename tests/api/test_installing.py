@@ -14,7 +14,6 @@ from pathlib import Path
 
 import httpx
 import pytest
-import tomlkit
 from support import wait_for
 
 pytestmark = pytest.mark.programs
@@ -82,7 +81,7 @@ def server(latechunk, command, folder):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_works_in_an_empty_folder(source, repository, tmp_path, tiny_model):
+def test_an_installed_copy_works_in_an_empty_folder(source, repository, tmp_path, choose_model):
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", *OFFLINE, repository, cwd=tmp_path)
@@ -93,9 +92,7 @@ def test_an_installed_copy_works_in_an_empty_folder(source, repository, tmp_path
     (tmp_path / "docs/a.md").write_text("# Animals\n\nA zebra grazes.")
 
     run(latechunk, "init", "../docs", cwd=project)
-    settings = tomlkit.loads((project / "latechunk.toml").read_text())
-    settings["model"]["name"] = str(tiny_model)
-    (project / "latechunk.toml").write_text(tomlkit.dumps(settings))
+    choose_model(project)
     run(latechunk, "index", cwd=project)
     reply = json.loads(run(latechunk, "search", "zebra", "--mode=keyword", "--json", cwd=project))
     assert [hit["doc_id"] for hit in reply["hits"]] == ["a.md"]

@@ -64,6 +64,7 @@ def test_wrong_requests_get_one_line(zoo, serve):
 def test_the_api_describes_itself_and_loads_nothing_from_elsewhere(zoo, serve):
     client = serve(zoo)
     assert client.get("/health").json() == {"status": "ok", "generation": 1}
+    assert client.head("/health").status_code == 200
     search = client.get("/openapi.json").json()["paths"]["/api/search"]["get"]
     limits = {it["name"]: it["schema"] for it in search["parameters"]}
     assert (limits["q"]["maxLength"], limits["k"]["maximum"]) == (10_000, 1_000)

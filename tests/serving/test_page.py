@@ -6,13 +6,13 @@ from playwright.sync_api import expect, sync_playwright
 from support import prose
 
 pytestmark = pytest.mark.programs
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b> &amp;"
 PHONE = {"width": 360, "height": 640}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "These tests need chromium on PATH."
@@ -56,8 +56,9 @@ def test_by_keyboard_from_a_question_to_its_passage_and_lineage(zoo, visit):
     page.keyboard.press("Escape")
     expect(page.locator(".hit").first).to_be_focused()
     page.keyboard.press("/")
-    page.keyboard.type("crossing\t\t")
-    page.keyboard.press("ArrowLeft")
+    page.keyboard.type("crossing")
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
     expect(page.locator(".passage")).to_have_text(["A zebra crossing."])
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("grazes")

@@ -12,6 +12,7 @@ let shown = { q: "", mode: defaultMode, k: HITS_AT_FIRST };
 
 function card(hit, note) {
   const headings = hit.headings.slice(-2).join(" › ");
+  const paragraphs = hit.text.split(/(?<=\n\n)(?=\S)/).map((text) => element("span", {}, text));
   const button = element(
     "button",
     { className: "hit", onclick: () => openReader(hit).catch(report) },
@@ -24,7 +25,7 @@ function card(hit, note) {
       element("span", { className: "score", title: "Score" }, hit.score.toFixed(2)),
     ),
     headings && element("span", { className: "headings", dir: "auto" }, headings),
-    element("span", { className: "passage", dir: "auto" }, hit.text),
+    element("span", { className: "passage", dir: "auto" }, ...paragraphs),
   );
   return element("li", {}, button);
 }

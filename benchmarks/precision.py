@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from quality import argument_parser, evaluate, latechunk
+from measuring import latechunk
+from quality import argument_parser, evaluate
 
 
 def measure(dataset: Path, precision: str, options: argparse.Namespace) -> tuple[float, np.ndarray]:
@@ -23,7 +24,7 @@ def measure(dataset: Path, precision: str, options: argparse.Namespace) -> tuple
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--precision", default="int8")
+    parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
     print(f"| Set | Chunks | Lowest cosine | Median | float32 | {options.precision} |")
     for dataset in options.datasets:

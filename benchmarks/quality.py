@@ -7,15 +7,10 @@ import argparse
 import json
 import random
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from statistics import fmean
 
-
-def latechunk(project: Path, *arguments: str) -> dict:
-    command = [sys.executable, "-m", "latechunk_assets", *arguments, "--json"]
-    return json.loads(subprocess.check_output(command, cwd=project))
+from measuring import latechunk
 
 
 def choose_documents(dataset: Path, options: argparse.Namespace) -> list[dict]:
@@ -54,7 +49,8 @@ def evaluate(dataset: Path, options: argparse.Namespace) -> dict:
     settings = ['source.path = "corpus.jsonl"', 'eval.path = "labels"', *options.set]
     (project / "latechunk.toml").write_text("\n".join(settings))
     latechunk(project, "index", "--allow-shrink")
-    return latechunk(project, "eval", *(f"--system={name}" for name in options.system))["metrics"]
+    systems = (f"--system={name}" for name in options.system)
+    return latechunk(project, "eval", *systems).reply["metrics"]
 
 
 def cell(result: dict) -> str:

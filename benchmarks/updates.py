@@ -6,20 +6,17 @@ The model hardly matters here, so a tiny one saves a long wait for the first ind
 import argparse
 import json
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measuring import latechunk
 
-def run(project: Path, label: str, *arguments: str) -> dict:
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "latechunk_assets", *arguments, "--json"]
-    reply = json.loads(subprocess.check_output(command, cwd=project))
-    tokens = f"{reply['tokens_encoded']:,} tokens encoded" if "tokens_encoded" in reply else ""
-    print(f"{label:34} {time.perf_counter() - started:6.1f} s  {tokens}", flush=True)
-    return reply
+
+def run(project: Path, label: str, *arguments: str) -> None:
+    done = latechunk(project, *arguments)
+    tokens = done.reply.get("tokens_encoded")
+    encoded = "" if tokens is None else f"{tokens:,} tokens encoded"
+    print(f"{label:34} {done.seconds:6.1f} s  {encoded}", flush=True)
 
 
 def main() -> None:

@@ -19,10 +19,9 @@ FAULTS_SHOWN = 100
 )
 def table_checks(latechunk: ProjectResource) -> Iterator[dg.AssetCheckResult]:
     project = latechunk.stages.project
-    live = project.generations.live()
-    checked = live if live and project.generations.is_whole(live) else None
+    live = project.generations.live_if_whole()
     draft = latechunk.stages.draft or project.generations.require_live()
-    inspection = Inspection.of(project.state, draft, since=checked if draft != live else None)
+    inspection = Inspection.of(project.state, draft, since=live if draft != live else None)
     for check in CHECKS:
         if faults := check(inspection):
             reject_draft(project, draft)

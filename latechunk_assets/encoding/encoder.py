@@ -40,9 +40,9 @@ class Encoder:
         self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
-        if self.arithmetic.int8_linear:
+        if (first := self.arithmetic.first_int8_layer) is not None:
             sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
-            quantize(self._network, lambda: self._token_states([sample]))
+            quantize(self._network, first, lambda: self._token_states([sample]))
 
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
         """For each window, in order, one vector for each of its pooled ranges."""
@@ -88,9 +88,7 @@ class Encoder:
         ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
         visibility = Visibility(
             self._padded([window.segments for window in batch], PADDING_SEGMENT),
-            self._padded([window.exposure for window in batch], HIDDEN).to(
-                self.arithmetic.attention
-            ),
+            self._padded([window.exposure for window in batch], HIDDEN).to(self.arithmetic.dtype),
             self._padded([window.positions for window in batch], 0),
         )
         states: Tensor = self._network(ids, visibility, batch[0].role)

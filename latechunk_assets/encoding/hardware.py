@@ -11,8 +11,13 @@ import torch
 from latechunk_assets.config import Precision
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
 
-# The models whose int8 vectors were measured against float32. See docs/speed.md.
-SOUND_IN_INT8 = ("nomic-ai/modernbert-embed-base", "ibm-granite/granite-embedding-small-english-r2")
+# The first layer from which int8 was measured to keep every vector close to float32's.
+# The default model turns a few tokens into attention sinks in layer 15. Rounding before that
+# now and then changes which ones, and with them a chunk's vector.
+INT8_IS_SOUND_FROM = {
+    "nomic-ai/modernbert-embed-base": 15,
+    "ibm-granite/granite-embedding-small-english-r2": 0,
+}
 # A tile stays in the processor's cache from one step to the next.
 CPU_TILE_TOKENS = 512
 _CAPS_BELOW_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
@@ -21,9 +26,8 @@ _CAPS_BELOW_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX
 @dataclass(frozen=True, slots=True)
 class Arithmetic:
     device: torch.device
-    states: torch.dtype
-    attention: torch.dtype
-    int8_linear: bool = False
+    dtype: torch.dtype
+    first_int8_layer: int | None = None
 
 
 def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
@@ -38,14 +42,14 @@ def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
         has_bfloat16 = bool(features.get("avx512_bf16")) and cap not in _CAPS_BELOW_BFLOAT16
     native = torch.bfloat16 if has_bfloat16 else torch.float32
 
-    if precision == "int8" and not has_int8:
+    if precision == "auto":
+        sound_from = INT8_IS_SOUND_FROM.get(model_name.lower()) if has_int8 else None
+        return Arithmetic(device, native, sound_from)
+    if precision != "int8":
+        return Arithmetic(device, getattr(torch, precision))
+    if not has_int8:
         raise UsageError('int8 runs on x86 processors with AVX2. Set model.precision = "auto".')
-    if precision == "int8" or (
-        precision == "auto" and has_int8 and model_name.lower() in SOUND_IN_INT8
-    ):
-        return Arithmetic(device, torch.float32, attention=native, int8_linear=True)
-    dtype = native if precision == "auto" else getattr(torch, precision)
-    return Arithmetic(device, dtype, attention=dtype)
+    return Arithmetic(device, native, first_int8_layer=0)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import takewhile
 
 from latechunk_assets.chunking.chunkers import Chunk
@@ -15,9 +16,9 @@ class Heads:
     """The heads of one document's windows."""
 
     def __init__(self, title: str, text: str, tokenizer: Tokenizer, tokens: int) -> None:
-        self._tokenizer, self._tokens = tokenizer, tokens
-        self.parties = tokenizer.clip("; ".join(find_parties(text)), tokens)
-        self._title = tokenizer.clip(_one_line(title), tokens)
+        self._clipped = cache(partial(tokenizer.clip, tokens=tokens))
+        self.parties = self._clipped("; ".join(find_parties(text)))
+        self._title = self._clipped(_one_line(title))
         opening = _one_line(text.lstrip()[: tokens * 32]).lstrip("# ")
         if self._title and opening.startswith(_one_line(title)):
             opening = opening.removeprefix(_one_line(title)).lstrip()
@@ -41,7 +42,7 @@ class Heads:
         levels = zip(*(chunk.headings for chunk in chunks), strict=False)
         shared = (level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
         path = " > ".join(heading for heading in shared if heading != self._title)
-        return self._tokenizer.clip(path, self._tokens)
+        return self._clipped(path)
 
 
 def _lines(*lines: str) -> str:

@@ -21,7 +21,7 @@ _HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / 
 class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, channel_sizes: Tensor) -> None:
         super().__init__()
-        weight_sizes = linear.weight.square().mean(dim=0).sqrt()
+        weight_sizes = linear.weight.float().square().mean(dim=0).sqrt()
         self._level = (weight_sizes.clamp(min=1e-5) / channel_sizes.clamp(min=0.05)).sqrt()
         weight = _rotated(linear.weight / self._level)
         # Without VNNI, each two neighbouring products are summed in 16 bits, and must fit.
@@ -53,19 +53,20 @@ class Int8Linear(nn.Module):
 
 
 @torch.inference_mode()
-def quantize(network: nn.Module, run_sample: Callable[[], object]) -> None:
-    """Replace a network's linear layers. One pass over a sample shows which channels are large."""
+def quantize(network: nn.Module, first_layer: int, run_sample: Callable[[], object]) -> None:
+    """Go over to int8 from one layer on. A pass over a sample shows which channels are large."""
     sizes: dict[str, Tensor] = {}
 
     def measure(name: str, _: nn.Module, arguments: tuple[Tensor, ...]) -> None:
         # Each token counts alike, though a few have values a thousand times the others'.
-        squares = arguments[0].flatten(end_dim=-2).square()
+        squares = arguments[0].flatten(end_dim=-2).float().square()
         sizes[name] = (squares / (squares.mean(dim=1, keepdim=True) + _TINY)).mean(dim=0).sqrt()
 
     hooks = [
         layer.register_forward_pre_hook(partial(measure, name))
         for name, layer in network.named_modules()
         if isinstance(layer, nn.Linear) and layer.in_features % BLOCK == 0
+        if int(next(filter(str.isdigit, name.split(".")), 0)) >= first_layer
     ]
     run_sample()
     for hook in hooks:

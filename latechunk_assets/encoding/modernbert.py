@@ -41,17 +41,19 @@ class ModernBert(nn.Module):
         super().__init__()
         config = _config(folder)
         self._weights = {
-            name.removeprefix("model."): tensor.to(arithmetic.device, arithmetic.states)
+            name.removeprefix("model."): tensor.to(arithmetic.device)
             for name, tensor in load_file(folder / _WEIGHTS).items()
         }
         self._epsilon = config["norm_eps"]
         self._head_width = config["hidden_size"] // config["num_attention_heads"]
         self.layers = nn.ModuleList(
-            _Layer(config, number, self._weights) for number in range(config["num_hidden_layers"])
+            _Layer(config, number, self._weights, arithmetic.dtype)
+            for number in range(config["num_hidden_layers"])
         )
 
     def forward(self, ids: Tensor, visibility: Visibility, role: Role) -> Tensor:
-        tokens = embedding(ids, self._weights["embeddings.tok_embeddings.weight"])
+        # Whatever the type of the products, the states that sum them up are float32.
+        tokens = embedding(ids, self._weights["embeddings.tok_embeddings.weight"]).float()
         states = _normed(tokens, self._weights["embeddings.norm.weight"], self._epsilon)
         thetas = {layer.theta for layer in self.layers}
         turns = {theta: self._turns(visibility.positions, theta) for theta in thetas}
@@ -67,7 +69,9 @@ class ModernBert(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, config: Mapping[str, Any], number: int, weights: dict[str, Tensor]) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], number: int, weights: dict[str, Tensor], dtype: torch.dtype
+    ) -> None:
         super().__init__()
 
         def take(name: str) -> Tensor:
@@ -80,9 +84,10 @@ class _Layer(nn.Module):
         # A head's two halves are the real and imaginary parts. Torch wants them side by side.
         query_key, value = take("attn.Wqkv").split(2 * config["hidden_size"])
         paired = query_key.unflatten(0, (2 * self._heads, 2, -1)).transpose(1, 2).flatten(end_dim=2)
-        self.attention_in = _linear(torch.cat([paired, value]))
-        self.attention_out = _linear(take("attn.Wo"))
-        self.mlp_in, self.mlp_out = _linear(take("mlp.Wi")), _linear(take("mlp.Wo"))
+        self.attention_in = _Linear(torch.cat([paired, value]).to(dtype))
+        self.attention_out = _Linear(take("attn.Wo").to(dtype))
+        self.mlp_in = _Linear(take("mlp.Wi").to(dtype))
+        self.mlp_out = _Linear(take("mlp.Wo").to(dtype))
 
     def forward(self, states: Tensor, turns: Tensor, visibility: Visibility) -> None:
         """Add this layer's work to `states`."""
@@ -90,7 +95,7 @@ class _Layer(nn.Module):
         parts = projected.float().unflatten(-1, (3, self._heads, -1))
         torch.view_as_complex(parts[:, :, :2].unflatten(-1, (-1, 2))).mul_(turns)
         query, key, value = parts.permute(2, 0, 3, 1, 4)
-        attended = attend(query, key, value, visibility, self._reach).to(states.dtype)
+        attended = attend(query, key, value, visibility, self._reach)
 
         tokens, attended = states.flatten(end_dim=1), attended.flatten(end_dim=1).flatten(1)
         step = CPU_TILE_TOKENS if states.is_cpu else len(tokens)
@@ -98,6 +103,15 @@ class _Layer(nn.Module):
             tile.add_(self.attention_out(heard))
             inner, gate = self.mlp_in(_normed(tile, self._mlp_norm, self._epsilon)).chunk(2, dim=-1)
             tile.add_(self.mlp_out(gelu(inner.contiguous()).mul_(gate)))
+
+
+class _Linear(nn.Linear):
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__(weight.shape[1], weight.shape[0], bias=False, device="meta")
+        self.weight = nn.Parameter(weight, requires_grad=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.to(self.weight.dtype))
 
 
 def _position_settings(config: Mapping[str, Any], layer: int) -> tuple[float, int | None]:
@@ -114,13 +128,9 @@ def _position_settings(config: Mapping[str, Any], layer: int) -> tuple[float, in
 
 
 def _normed(states: Tensor, weight: Tensor | None, epsilon: float) -> Tensor:
-    return states if weight is None else layer_norm(states, weight.shape, weight, eps=epsilon)
-
-
-def _linear(weight: Tensor) -> nn.Linear:
-    layer = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
-    layer.weight = nn.Parameter(weight, requires_grad=False)
-    return layer
+    if weight is None:
+        return states
+    return layer_norm(states, weight.shape, weight.float(), eps=epsilon)
 
 
 def _config(folder: Path) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def load_pretrained(
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     network = auto_class.from_pretrained(
-        folder, dtype=arithmetic.states, trust_remote_code=remote_code
+        folder, dtype=arithmetic.dtype, trust_remote_code=remote_code
     )
     return network.to(arithmetic.device).eval()
 

@@ -78,10 +78,8 @@ def retry_unopened_files(project: Project) -> None:
 
 def _of_other_shard_counts(project: Project) -> list[RawReceipt]:
     """Where a new shard finds the text of files that cannot be read just now."""
-    live = project.generations.live()
-    if live is None or not project.generations.is_whole(live):
-        return []
-    return [shard.raw_documents for shard in live.shards.values()]
+    live = project.generations.live_if_whole()
+    return [shard.raw_documents for shard in live.shards.values()] if live else []
 
 
 def _refuse_duplicates(documents: list[Row]) -> None:

@@ -145,7 +145,8 @@ class Stages:
                 # A window that is as it was keeps the record of why it was embedded.
                 origins = {row["window_key"]: row for row in before}
                 for row, key in zip(embedded.source.chunk_rows, embedded.window_keys, strict=True):
-                    yield origins.get(key, origin) | row | {"window_key": key}
+                    keys = {"window_key": key, "parties_key": embedded.parties_key}
+                    yield origins.get(key, origin) | row | keys
 
         return self._refresh(stage, shard, raw, tables.EMBEDDINGS, compute)
 

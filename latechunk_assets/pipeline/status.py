@@ -67,7 +67,7 @@ def published_versions(project: Project, live: Generation | None) -> dict[str, s
 
 def file_changes(project: Project, plan: Plan) -> Changes:
     """The files that differ from the live generation's, as far as is known without opening any."""
-    live = plan.live if plan.live and project.generations.is_whole(plan.live) else None
+    live = project.generations.live_if_whole()
     published = _files(project, [it.raw_documents for it in live.shards.values()] if live else [])
     last_read = _files(project, map(project.receipts.raw, project.shards))
     unlisted = plan.listing.unlisted
@@ -89,7 +89,7 @@ def _files(project: Project, raws: Iterable[RawReceipt | None]) -> dict[str, tab
 def tokens_to_encode(project: Project, plan: Plan) -> int:
     recipe, state = project.recipe, project.state
     embedder = Embedder(state, recipe.model, project.settings.model.precision)
-    live = plan.live if plan.live and project.generations.is_whole(plan.live) else None
+    live = project.generations.live_if_whole()
     missing: dict[str, int] = {}
     with FileReader() as reader:
         for shard in (shard for shard, stage in plan.first_stale.items() if stage):

@@ -1,13 +1,12 @@
 """Makes a vector table hold exactly the chunks of a drafted generation."""
 
 import uuid
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from latechunk_assets.arrays import unit_length
-from latechunk_assets.errors import LatechunkError
-from latechunk_assets.pipeline.documents import generation_documents, generation_versions
+from latechunk_assets.errors import LatechunkError, first_line
+from latechunk_assets.pipeline.documents import ChunkedDocument, chunked_documents, versions
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
@@ -23,8 +22,10 @@ from latechunk_assets.store.vector_table import (
     rows_by_version,
 )
 
-# Each write leaves small files and an old keyword index behind. A new table sheds them.
+# Each write leaves small files and old indices behind. A new table sheds them, but a large one
+# takes minutes to write, and so has to last longer.
 WRITES_TO_A_TABLE = 50
+CHUNKS_FOR_EACH_WRITE = 1_000
 
 
 def next_version(project: Project) -> VectorVersion:
@@ -33,7 +34,8 @@ def next_version(project: Project) -> VectorVersion:
     for known in filter(None, [project.receipts.draft(), *reversed(generations.all())]):
         if known.recipe == project.recipe and generations.is_whole(known):
             last = known.vectors
-            if last.writes < WRITES_TO_A_TABLE and not is_due(last.purge_at):
+            most_writes = max(WRITES_TO_A_TABLE, known.chunks // CHUNKS_FOR_EACH_WRITE)
+            if last.writes < most_writes and not is_due(last.purge_at):
                 return last.model_copy(update={"tag": tag, "writes": last.writes + 1})
             break
     return _in_new_table(project, tag)
@@ -58,18 +60,15 @@ def write_table(stages: Stages, draft: Generation) -> VectorVersion:
         return _mend(stages, draft, version, wanted)
     except LANCE_ERRORS as error:
         state.delete_all(table_folder(version.table))
-        cause = str(error).partition("\n")[0]
         raise LatechunkError(
-            f"Cannot write the vector table: {cause}. Check the free space in {state.folder}."
+            f"Cannot write the vector table: {first_line(error)}. "
+            f"Check the free space in {state.folder}."
         ) from error
 
 
 def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for shard in generation.shards.values():
-        for batch in tables.scan(state, shard.token_spans.table, ["version"]):
-            counts.update(batch["version"].to_pylist())
-    return dict(counts)
+    names = [shard.token_spans.table for shard in generation.shards.values()]
+    return tables.count_values(it for name in names for it in tables.scan(state, name, ["version"]))
 
 
 def _in_new_table(project: Project, tag: str) -> VectorVersion:
@@ -95,24 +94,21 @@ def _mend(
         version = version.model_copy(update={"purge_at": saved.purge_at})
     missing = {each for each, rows in wanted.items() if present.get(each) != rows}
     writer.add(_rows(stages, draft, missing, sum(wanted[each] for each in missing)))
-    writer.index_keywords(recipe.language)
+    writer.update_indices(recipe.language, version.writes)
     writer.tag(version.tag)
     return version
 
 
 def _rows(
-    stages: Stages, draft: Generation, versions: Collection[str], total: int
+    stages: Stages, draft: Generation, missing: Collection[str], total: int
 ) -> Iterator[tables.Row]:
-    state, recipe, embedder = stages.project.state, draft.recipe, stages.embedder
-    doc_ids = {
-        it for it, version in generation_versions(state, draft).items() if version in versions
-    }
-    sources = generation_documents(state, draft, doc_ids)
+    recipe, embedder = draft.recipe, stages.embedder
+    recorded = _recorded(stages.project.state, draft, missing)
     with progress("Writing", total, "chunks") as bar:
-        for embedded in embedder.embed(sources, recipe.embedding.method):
-            source, document = embedded.source, embedded.source.document
+        for source, full_vectors in embedder.recall(recorded, recipe.embedding.method):
+            document = source.document
             heads = embedder.layouts.heads(document.title, document.text)
-            vectors = unit_length(embedded.vectors, recipe.embedding.dimensions)
+            vectors = unit_length(full_vectors, recipe.embedding.dimensions)
             for row, chunk, vector in zip(source.chunk_rows, source.chunks, vectors, strict=True):
                 text = document.text[chunk.start : chunk.end]
                 yield row | {
@@ -123,4 +119,18 @@ def _rows(
                     "model": recipe.model.revision,
                     "vector": vector,
                 }
-                bar.update()
+            bar.update(len(vectors))
+
+
+def _recorded(
+    state: State, draft: Generation, wanted: Collection[str]
+) -> Iterator[tuple[ChunkedDocument, list[tables.Row]]]:
+    """The documents with these versions, each with the record of its windows."""
+    for shard in draft.shards.values():
+        raw = shard.raw_documents
+        doc_ids = [it for it, version in versions(state, raw).items() if version in wanted]
+        records = tables.RowsByDocument(
+            state, shard.late_chunked_vectors.table, doc_ids, ["window_key", "parties_key"]
+        )
+        for source in chunked_documents(state, raw, shard.token_spans, doc_ids):
+            yield source, records[source.document.doc_id]

@@ -31,6 +31,10 @@ class Generations:
                 return generation
         return None
 
+    def live_if_whole(self) -> Generation | None:
+        live = self.live()
+        return live if live and self.is_whole(live) else None
+
     def require_live(self) -> Generation:
         if generation := self.live():
             return generation

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import pairwise, product
 
 from latechunk_assets.store import history, tables, vector_cache
 from latechunk_assets.store.generations import LANCE_FOLDER, Generations, table_folder
@@ -75,5 +75,6 @@ def _stored(state: State) -> dict[str, datetime]:
 def _prune_vectors(state: State, embedding_tables: Collection[str]) -> None:
     packs = state.files(vector_cache.FOLDER)
     if old := [name for name, written in packs.items() if now() - written > KEEP_UNUSED_VECTORS]:
-        windows = (tables.distinct(state, name, "window_key") for name in embedding_tables)
+        columns = product(embedding_tables, ("window_key", "parties_key"))
+        windows = (tables.distinct(state, name, column) for name, column in columns)
         vector_cache.VectorCache(state).prune(old, keep=set[str]().union(*windows))

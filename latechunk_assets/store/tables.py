@@ -1,7 +1,7 @@
 """The immutable Parquet tables that stages hand to each other and that the catalog reads."""
 
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, Any
 
@@ -43,7 +43,7 @@ CHUNKS = pa.schema(
 )
 EMBEDDINGS = pa.schema(
     _OF_DOCUMENT
-    | {"chunk_id": _TEXT, "window_key": _TEXT}
+    | {"chunk_id": _TEXT, "window_key": _TEXT, "parties_key": _TEXT}
     | {"run_id": _TEXT, "embedded_at": _TIME, "reason": _TEXT}
 )
 
@@ -118,16 +118,26 @@ def count_rows(state: State, name: str) -> int:
 
 
 def distinct(state: State, name: str, column: str) -> set[str]:
-    batches = scan(state, name, [column])
-    return {value for batch in batches for value in batch[column].unique().to_pylist()}
+    return set(count_values(scan(state, name, [column])))
+
+
+def count_values(batches: Iterable[pa.RecordBatch]) -> dict[str, int]:
+    """How often each value occurs in batches of one column."""
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        found = batch.column(0).value_counts()
+        counts.update(dict(zip(*(found.field(part).to_pylist() for part in (0, 1)), strict=True)))
+    return dict(counts)
 
 
 class RowsByDocument:
     """Some documents' rows of a table. They stay in Arrow until a document's are asked for."""
 
-    def __init__(self, state: State, name: str, doc_ids: Collection[str]) -> None:
+    def __init__(
+        self, state: State, name: str, doc_ids: Collection[str], columns: Sequence[str] = ()
+    ) -> None:
         self._slices: dict[str, list[pa.RecordBatch]] = defaultdict(list)
-        for batch in scan(state, name, doc_id=doc_ids):
+        for batch in scan(state, name, ["doc_id", *columns] if columns else None, doc_id=doc_ids):
             runs = pc.run_end_encode(batch["doc_id"])
             start = 0
             for doc_id, end in zip(runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True):

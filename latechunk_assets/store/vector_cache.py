@@ -13,10 +13,12 @@ from latechunk_assets.arrays import Floats
 from latechunk_assets.store.state import State, new_name
 
 FOLDER = "vectors"
+FEW_WINDOWS = 16
+PACKS_MERGED = 16
 
 
 class VectorCache:
-    """Immutable Parquet packs, one for each finished batch, with a row for each window."""
+    """Immutable Parquet packs, with a row for each window."""
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -37,7 +39,8 @@ class VectorCache:
             with suppress(OSError, pa.ArrowInvalid):
                 self._register(pack, self._read(pack, ["window"])["window"].to_pylist())
 
-    def save(self, vectors: Mapping[str, Floats]) -> None:
+    def save(self, vectors: Mapping[str, Floats], instead_of: Iterable[str] = ()) -> str:
+        """Return the new pack's name. Every run reads every pack's keys, so few are better."""
         flat = np.concatenate([each.ravel() for each in vectors.values()])
         offsets = np.cumsum([0, *(each.size for each in vectors.values())], dtype=np.int32)
         columns = {
@@ -45,7 +48,7 @@ class VectorCache:
             "dimensions": [each.shape[1] for each in vectors.values()],
             "values": pa.ListArray.from_arrays(offsets, flat),
         }
-        self._write(pa.table(columns))
+        return self._write(pa.table(columns), instead_of)
 
     def load(self, keys: Iterable[str]) -> dict[str, Floats]:
         """The vectors of these windows. One that is not here is left out."""
@@ -57,15 +60,19 @@ class VectorCache:
         return found
 
     def prune(self, packs: Iterable[str], keep: Collection[str]) -> None:
-        """Rewrite those of the packs in which half or more of the windows are no longer kept."""
-        for pack in packs:
-            keys = self._keys_by_pack.get(pack, [])
-            alive = [key for key in keys if key in keep]
-            if len(alive) * 2 <= len(keys):
-                with suppress(FileNotFoundError):
-                    if alive:
-                        self._write(self._rows(pack, alive))
-                    self._state.delete(pack)
+        """Gather what is kept of those packs that are small, or half of which is not kept."""
+        alive = {
+            pack: [key for key in self._keys_by_pack.get(pack, []) if key in keep] for pack in packs
+        }
+        small = [pack for pack in alive if len(alive[pack]) < FEW_WINDOWS]
+        worn = [it for it in alive if len(alive[it]) * 2 <= len(self._keys_by_pack.get(it, []))]
+        chosen = sorted({*worn, *small} if len(small) >= PACKS_MERGED else worn)
+        for start in range(0, len(chosen), PACKS_MERGED):
+            merged = chosen[start : start + PACKS_MERGED]
+            if vectors := self.load(key for pack in merged for key in alive[pack]):
+                self.save(vectors, instead_of=merged)
+            else:
+                self._delete(merged)
 
     def _load_known(self, keys: set[str]) -> dict[str, Floats]:
         by_pack = defaultdict(list)
@@ -87,12 +94,21 @@ class VectorCache:
         with pq.ParquetFile(self._state.path(pack)) as file:
             return file.read(columns, use_threads=False)
 
-    def _write(self, table: pa.Table) -> None:
+    def _write(self, table: pa.Table, instead_of: Iterable[str]) -> str:
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="none", use_dictionary=False)
         pack = new_name(FOLDER)
         self._state.write(pack, sink.getvalue().to_pybytes())
+        self._delete(instead_of)
         self._register(pack, table["window"].to_pylist())
+        return pack
+
+    def _delete(self, packs: Iterable[str]) -> None:
+        for pack in packs:
+            self._state.delete(pack)
+            for key in self._keys_by_pack.pop(pack, []):
+                if self._pack_of.get(key) == pack:
+                    del self._pack_of[key]
 
     def _register(self, pack: str, keys: list[str]) -> None:
         self._keys_by_pack[pack] = keys

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -15,10 +16,15 @@ from latechunk_assets.store.state import State
 
 LANCE_ERRORS = (RuntimeError, OSError, ValueError)
 KEYWORDS = "keywords"
-# Rows outside the keyword index are still found, by a scan. Up to this size, none are left out.
-ALWAYS_REINDEX_ROWS = 50_000
-UNINDEXED_ROWS = 5_000
+# A smaller table is searched exactly, and its keyword index is made anew at each write.
+LARGE_TABLE_ROWS = 20_000
+# Rows outside a large table's indices are found by a scan, while they and their files are few.
+UNINDEXED_ROWS = 2_000
+ROWS_IN_A_SMALL_FILE = 4_096
+UNINDEXED_WRITES = 10
 DELETIONS_AT_ONCE = 10_000
+# Earlier generations read a table's earlier versions. Retention deletes whole tables.
+_NEVER = timedelta(days=36_500)
 
 
 def row_schema(dimensions: int) -> pa.Schema:
@@ -47,8 +53,7 @@ def open_version(state: State, version: VectorVersion) -> Any:
 
 def rows_by_version(table: Any) -> dict[str, int]:
     """How many rows the table has for each version of a document."""
-    counts = table.search().select(["version"]).limit(None).to_arrow()["version"].value_counts()
-    return dict(zip(*(counts.field(part).to_pylist() for part in (0, 1)), strict=True))
+    return tables.count_values(table.search().select(["version"]).limit(None).to_batches(65_536))
 
 
 class TableWriter:
@@ -75,16 +80,27 @@ class TableWriter:
         for batch in tables.batched(rows, self._schema):
             self._table.add(batch)
 
-    def index_keywords(self, language: Language) -> None:
-        from lancedb.index import FTS
+    def update_indices(self, language: Language, writes: int) -> None:
+        from lancedb.index import FTS, BTree, IvfRq
 
-        names = [it.name for it in self._table.list_indices() if it.columns == [KEYWORDS]]
-        can_wait = names and self._table.count_rows() > ALWAYS_REINDEX_ROWS
-        if can_wait and self._table.index_stats(names[0]).num_unindexed_rows <= UNINDEXED_ROWS:
-            return
+        table, rows = self._table, self._table.count_rows()
         # ICU finds the words of Chinese, Japanese and Thai, which have no spaces.
-        words = FTS(base_tokenizer="icu/split", language=language)
-        self._table.create_index(KEYWORDS, config=words, replace=True)
+        wanted: dict[str, Any] = {KEYWORDS: FTS(base_tokenizer="icu/split", language=language)}
+        if is_large := rows > LARGE_TABLE_ROWS:
+            clusters = IvfRq(distance_type="cosine", sample_rate=64, max_iterations=20)
+            wanted |= {"vector": clusters, "doc_id": BTree()}
+        names = {index.columns[0]: index.name for index in table.list_indices()}
+        unindexed = table.index_stats(names[KEYWORDS]).num_unindexed_rows if names else rows
+        if not is_large or names.keys() != wanted.keys() or unindexed > rows // 2:
+            for column in names.keys() - wanted.keys():
+                table.drop_index(names[column])
+            for column, config in wanted.items():
+                table.create_index(column, config=config, replace=True)
+        elif unindexed > UNINDEXED_ROWS or writes % UNINDEXED_WRITES == 0:
+            table.optimize(
+                cleanup_older_than=_NEVER,
+                compaction_options={"target_rows_per_fragment": ROWS_IN_A_SMALL_FILE},
+            )
 
     def tag(self, tag: str) -> None:
         self._table.tags.create(tag, self._table.version)

@@ -29,15 +29,15 @@ def processor(monkeypatch):
 def test_auto_is_the_fastest_precision_that_was_measured_for_the_model(processor, monkeypatch):
     def auto(model):
         chosen = choose_arithmetic("auto", model)
-        return chosen.int8_linear, chosen.states, chosen.attention
+        return chosen.dtype, chosen.first_int8_layer
 
     processor("avx2", "avx512_bf16")
-    assert auto(GRANITE) == (True, torch.float32, torch.bfloat16)
-    assert auto("another/model") == (False, torch.bfloat16, torch.bfloat16)
+    assert auto(GRANITE) == (torch.bfloat16, 0)
+    assert auto("another/model") == (torch.bfloat16, None)
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "avx2")
-    assert auto(GRANITE) == (True, torch.float32, torch.float32)
+    assert auto(GRANITE) == (torch.float32, 0)
     processor("neon")
-    assert auto(GRANITE) == (False, torch.float32, torch.float32)
+    assert auto(GRANITE) == (torch.float32, None)
     with pytest.raises(UsageError, match="x86"):
         choose_arithmetic("int8")
 
@@ -53,7 +53,7 @@ def test_a_faster_precision_stays_close_to_float32_with_a_real_model(precision):
 @on_x86
 @pytest.mark.parametrize("kind", ["modernbert", "xlm-roberta"])
 @pytest.mark.parametrize("method", ["focused", "late"])
-def test_int8_with_bfloat16_attention_over_a_long_window(tmp_path, processor, kind, method):
+def test_int8_with_bfloat16_over_a_long_window(tmp_path, processor, kind, method):
     processor("avx2", "avx512_bf16")
     model = save_tiny_model(tmp_path, kind=kind)
     fast, full = (Bench(model, it).embed(method, prose(0, 16))[1] for it in ("int8", "float32"))

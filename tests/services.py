@@ -21,6 +21,7 @@ from obstore.store import S3Store
 
 PROGRAMS = Path(__file__).parent.parent / ".programs"
 HOST = "127.0.0.1"
+AS_NOBODY = {"user": "nobody", "group": 65534, "extra_groups": []}
 SECONDS_TO_START = 90
 SECONDS_TO_STOP = 10
 # A new SeaweedFS takes a first write or two, then stalls the rest until this time has passed.
@@ -64,9 +65,8 @@ def postgres():
     with _scratch("postgres") as folder:
         (folder / "password").write_text(password)
         programs, account = PROGRAMS, {}
-        if os.geteuid() == 0:
-            # PostgreSQL refuses root, and no other account may be able to enter the checkout.
-            programs, account = _copy_of_programs(folder), {"user": "nobody", "cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses root.
+            programs, account = _programs_for_nobody(folder), AS_NOBODY | {"cwd": folder}
             shutil.chown(folder, "nobody")
         data = ["-D", folder / "data"]
         login = ["-U", "postgres", "--auth=scram-sha-256", f"--pwfile={folder / 'password'}"]
@@ -150,16 +150,13 @@ def _program(name, programs=PROGRAMS):
     return path
 
 
-def _copy_of_programs(folder):
-    def link_or_copy(source, target):
-        try:
-            os.link(source, target)
-        except OSError:
-            shutil.copy(source, target)
-
-    _program("postgres")
-    unneeded = shutil.ignore_patterns("weed", "redis-*", "include", "terminfo", "man", "doc")
-    return shutil.copytree(PROGRAMS, folder / "programs", True, unneeded, link_or_copy)
+def _programs_for_nobody(folder):
+    """A checkout may be closed to other accounts, and a plain copy would still look into it."""
+    if subprocess.run(["test", "-x", _program("postgres")], **AS_NOBODY).returncode == 0:
+        return PROGRAMS
+    clone = ["--yes", "--quiet", "--offline", "--clone", PROGRAMS, "--prefix", folder / "programs"]
+    subprocess.run(["micromamba", "create", *clone], check=True)
+    return folder / "programs"
 
 
 @contextmanager

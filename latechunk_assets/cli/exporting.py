@@ -71,14 +71,10 @@ def _to_pinecone(folder: Path, name: str) -> tuple[object, str]:
 
 def _to_store(store: str, target: str, name: str, allow_shrink: bool) -> tuple[object, str]:
     from latechunk_assets.export.sync import synchronize
+    from latechunk_assets.retrieval.extras import needs_extra
 
-    try:
+    with needs_extra(store):
         adapter = importlib.import_module(f"latechunk_assets.export.{store}")
-    except ModuleNotFoundError as error:
-        raise UsageError(
-            f"Exporting to {store} needs {error.name}. Install latechunk's `{store}` extra: "
-            f"pip install '.[{store}]' in its folder."
-        ) from None
     project = open_project()
     project.generations.require_live()
     with adapter.open_destination(target, name) as destination:

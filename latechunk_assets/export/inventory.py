@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from latechunk_assets.export.chunks import without_nul
 
 ENTRY_FIELDS = ("chunk_id", "doc_id", "digest")
+MEMORY_KIB = 128_000
 
 
 class Inventory:
     def __init__(self, entries: Iterable[Sequence[str]]) -> None:
         self._database = sqlite3.connect("")
         self._database.executescript(
-            """
+            f"""
+            PRAGMA cache_size = -{MEMORY_KIB};
             CREATE TABLE entries (chunk_id PRIMARY KEY, doc_id, digest) WITHOUT ROWID;
             CREATE TABLE wanted (doc_id PRIMARY KEY) WITHOUT ROWID;
             """

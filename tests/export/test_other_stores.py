@@ -1,5 +1,7 @@
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from latechunk_assets.arrays import unit_length
 from latechunk_assets.export import pgvector, sync
 from latechunk_assets.retrieval.searcher import Searcher
 
+MANUAL = Path(__file__).parents[2] / "docs/export.md"
 SECRET = "hunter2secret"
 needs_postgres = pytest.mark.programs
 over_plain_http = pytest.mark.filterwarnings("ignore:Api key is used with an insecure connection")
@@ -235,7 +238,7 @@ def test_a_bad_call_gets_one_line_without_the_password(indexed):
 def test_a_missing_extra_is_named(site, monkeypatch, extra, module):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.delitem(sys.modules, f"latechunk_assets.export.{extra}")
-    assert f"`{extra}` extra" in site.run("export", extra, "anywhere", status=2).stderr
+    assert f"latechunk[{extra}]" in site.run("export", extra, "anywhere", status=2).stderr
 
 
 @over_plain_http
@@ -287,3 +290,32 @@ def test_qdrant_over_http(indexed, keeps_metadata):
     points, _ = local.scroll(name, limit=1000)
     held = {(point.payload["chunk_id"], point.payload["start"]) for point in points}
     assert held == {(row["chunk_id"], row["start"]) for row in indexed.exported()}
+
+
+@needs_postgres
+def test_the_manuals_examples_find_what_we_find(indexed, postgres_url, tmp_path, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+
+    model = SentenceTransformer(
+        modules=[Transformer(indexed.settings["model"]["name"]), Pooling(32)],
+        prompts={"query": "query: "},
+    )
+    model.save(str(tmp_path / "model"), create_model_card=False)
+    indexed.set(model={"name": str(tmp_path / "model"), "matryoshka": [16]})
+    indexed.set(embedding={"dimensions": 16})
+    indexed.update()
+    monkeypatch.chdir(indexed.folder)
+    indexed.run("export", "pgvector", postgres_url)
+    indexed.run("export", "qdrant", "qdrant")
+    code = "".join(re.findall(r"^```python\n(.*?)^```", MANUAL.read_text("utf-8"), re.M | re.S))
+    code = code.replace('"http://localhost:6333"', 'path="qdrant"')
+    code = code.replace("postgresql://me@localhost/app", postgres_url)
+    assert "localhost" not in code
+    names = {}
+    exec(code, names)
+    names["qdrant"].close()
+    ours = [hit.chunk_id for hit in indexed.search("How much notice does Acme need?", "dense")]
+    assert [point.payload["chunk_id"] for point in names["points"]] == ours
+    assert [row["chunk_id"] for row in names["rows"]] == ours
+    np.testing.assert_allclose(names["same_vector"], names["vector"], atol=1e-5)

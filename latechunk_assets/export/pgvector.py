@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -62,9 +63,10 @@ async def _connect(url: str) -> Any:
     try:
         return await asyncpg.connect(url, timeout=SECONDS_TO_CONNECT)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else type(error).__name__
+        is_unknown_host = isinstance(error, socket.gaierror)
+        cause = error.strerror if is_unknown_host else error.errno and os.strerror(error.errno)
         raise LatechunkError(
-            f"Cannot reach PostgreSQL: {cause}. Check the URL's host and port."
+            f"Cannot reach PostgreSQL: {cause or 'no answer'}. Check the URL's host and port."
         ) from None
     except (ValueError, LookupError, OverflowError):
         raise UsageError(

@@ -92,7 +92,7 @@ function showAddress() {
 
 function search() {
   const query = `?${new URLSearchParams({ q: box.value, mode: modes.value || defaultMode })}`;
-  if (query !== location.search) history.pushState(null, "", query);
+  history[box.value === shown.q ? "replaceState" : "pushState"](null, "", query);
   showAddress();
   showStatus().catch(report);
 }

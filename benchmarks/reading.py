@@ -16,9 +16,10 @@ from pathlib import Path
 
 from latechunk_assets.chunking.chunkers import chunk_text
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings
+from latechunk_assets.documents.folder import list_folder
+from latechunk_assets.documents.listing import Selection
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
 from latechunk_assets.documents.sections import split_sections
-from latechunk_assets.documents.source import list_source
 from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
 
 SENTENCE = "Clause {} says that the supplier delivers the goods within thirty days. "
@@ -71,7 +72,7 @@ def one_line(megabytes: int, folder: Path) -> Path:
 
 def cases(source: Path, scratch: Path) -> dict[str, list[Path]]:
     folder = source if source.is_dir() else source.parent
-    files = [folder / file.path for file in list_source(source).files]
+    files = [folder / file.path for file in list_folder(source, Selection((), ())).files]
     found = {f"All {len(files)} files": files}
     if pdfs := [path for path in files if path.suffix.lower() == ".pdf"]:
         found[f"The {len(pdfs)} PDFs"] = pdfs

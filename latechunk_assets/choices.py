@@ -7,3 +7,4 @@ Layout = Literal["naive", "naive+head", Method]
 """The methods, and a baseline that only evaluations use."""
 Mode = Literal["hybrid", "dense", "keyword"]
 System = Literal[Layout, "bm25", "hybrid", "reranked"]
+Queue = Literal["documents", "encoding"]

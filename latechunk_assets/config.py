@@ -8,9 +8,19 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+)
 from pydantic_core import ErrorDetails
 
+from latechunk_assets.buckets import SCHEME, S3Url
 from latechunk_assets.choices import Method, Mode, System
 from latechunk_assets.documents.decoding import read_text
 from latechunk_assets.errors import UsageError
@@ -33,6 +43,16 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return (folder / os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path's raises on "~docs")
 
 
+def _folder_or_bucket(place: object, info: ValidationInfo) -> Path | S3Url:
+    if not isinstance(place, str | Path):
+        raise ValueError("Give a path or an s3:// address, in quotes")
+    if str(place).lower().startswith(SCHEME):
+        return S3Url.parse(str(place))
+    if "://" in str(place):
+        raise UsageError("A path in the settings is a URL. Of those, only s3:// can be used.")
+    return _beside_config(Path(place), info)
+
+
 def _hub_name_or_folder(name: str, info: ValidationInfo) -> str:
     folder = _beside_config(Path(name), info)
     return str(folder) if folder.is_dir() or name.startswith((".", "~")) else name
@@ -47,6 +67,7 @@ def _cron_expression(expression: str) -> str:
 
 
 ProjectPath = Annotated[Path, AfterValidator(_beside_config)]
+Location = Annotated[Path | S3Url, PlainValidator(_folder_or_bucket), PlainSerializer(str)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
 
 
@@ -55,7 +76,7 @@ class Frozen(BaseModel):
 
 
 class SourceSettings(Frozen):
-    path: ProjectPath
+    path: Location
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     follow_outside_links: bool = False
@@ -108,8 +129,13 @@ class AutomationSettings(Frozen):
 
 
 class StateSettings(Frozen):
+    path: Location | None = None
     shards: int = Field(default=4, ge=1, le=4096)
     keep_hours: float = Field(default=24, ge=0.1, le=1_000_000)
+
+
+class WorkerSettings(Frozen):
+    enabled: bool = False
 
 
 class Settings(Frozen):
@@ -121,6 +147,7 @@ class Settings(Frozen):
     eval: EvalSettings = EvalSettings()
     automation: AutomationSettings = AutomationSettings()
     state: StateSettings = StateSettings()
+    workers: WorkerSettings = WorkerSettings()
 
 
 def load_settings(file: Path) -> Settings:

@@ -9,6 +9,7 @@ from latechunk_assets.config import Settings, load_settings
 from latechunk_assets.documents.label_files import label_files
 from latechunk_assets.encoding.layouts import check_context
 from latechunk_assets.errors import UsageError
+from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.store.generations import Generations
 from latechunk_assets.store.model_pins import resolve_model
 from latechunk_assets.store.receipts import Receipts
@@ -28,7 +29,8 @@ class Project:
     @classmethod
     def open(cls, config_file: Path) -> "Project":
         config_file = config_file.parent.resolve() / config_file.name
-        return cls(config_file, load_settings(config_file), State(config_file.parent / STATE_NAME))
+        settings, beside = load_settings(config_file), config_file.parent / STATE_NAME
+        return cls(config_file, settings, State(settings.state.path or beside, beside))
 
     @property
     def generations(self) -> Generations:
@@ -49,6 +51,12 @@ class Project:
     @property
     def label_files(self) -> list[Path]:
         return label_files(self.settings.eval.path) if self.settings.eval.path else []
+
+    @property
+    def shared_settings(self) -> str:
+        """A fingerprint of what every machine that works on the index must agree on."""
+        settings = self.settings
+        return fingerprint(self.recipe, settings.source, settings.state, str(self.state.location))
 
     @cached_property
     def recipe(self) -> Recipe:

@@ -6,7 +6,7 @@ import click
 
 from latechunk_assets.cli import auditing, evaluating, exporting, indexing, searching, serving
 from latechunk_assets.cli.common import config_option, note
-from latechunk_assets.errors import LatechunkError
+from latechunk_assets.errors import LatechunkError, first_line
 
 
 class _Commands(click.Group):
@@ -25,8 +25,7 @@ class _Commands(click.Group):
         except Exception as error:
             if not _comes_from_a_store(error):
                 raise
-            cause = str(error).partition("\n")[0]
-            note(f"Error: The index cannot be read: {cause}. Run `latechunk doctor`.")
+            note(f"Error: The index cannot be read: {first_line(error)}. Run `latechunk doctor`.")
             sys.exit(1)
 
 
@@ -40,7 +39,7 @@ def _comes_from_a_store(error: Exception) -> bool:
     "latechunk",
     cls=_Commands,
     commands=[
-        *(indexing.init, indexing.index, indexing.ui, indexing.rollback),
+        *(indexing.init, indexing.index, indexing.ui, indexing.worker, indexing.rollback),
         *(searching.search, exporting.export, evaluating.evaluate, evaluating.tune),
         *(auditing.status, auditing.lineage, auditing.sql, auditing.doctor),
         *(serving.serve, serving.mcp),

@@ -1,17 +1,18 @@
 """Commands that make or change an index."""
 
 import os
-import signal
 import sys
 import time
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
+from latechunk_assets.buckets import SCHEME, S3Url
+from latechunk_assets.choices import Queue
 from latechunk_assets.cli.common import (
     config_file,
     config_option,
@@ -32,20 +33,24 @@ SOME_UNREADABLE = 3
 
 
 @click.command()
-@click.argument("source", type=click.Path(path_type=Path))
+@click.argument("source", type=click.Path())
 @config_option
-def init(source: Path) -> None:
-    """Write a latechunk.toml for the documents in SOURCE."""
+def init(source: str) -> None:
+    """Write a latechunk.toml for the documents in SOURCE, a path or an s3:// address."""
     import tomlkit
 
     file = config_file()
-    if not source.exists():
+    if source.lower().startswith(SCHEME):
+        path = str(S3Url.parse(source))
+    elif Path(source).exists():
+        is_absolute = Path(source).is_absolute()
+        path = Path(source if is_absolute else os.path.relpath(source, file.parent)).as_posix()
+    else:
         raise UsageError(f"{source} does not exist. Name the folder that holds your documents.")
-    path = source if source.is_absolute() else Path(os.path.relpath(source, file.parent))
     template = Template(resources.files(__package__).joinpath("template.toml").read_text())
     try:
         with file.open("x", encoding="utf-8") as output:
-            output.write(template.substitute(source=tomlkit.string(path.as_posix()).as_string()))
+            output.write(template.substitute(source=tomlkit.string(path).as_string()))
     except FileExistsError:
         raise UsageError(f"{file} exists already. Edit it, or delete it first.") from None
     say(f"Wrote {file}. Next: latechunk index")
@@ -102,19 +107,29 @@ def report_problems(problems: "list[Problem]") -> None:
 @config_option
 def ui(port: int) -> None:
     """Run Dagster's web UI and daemon, which keep the index up to date."""
-    from latechunk_assets.defs.launch import prepare_home
+    from latechunk_assets.defs.instance import become
 
     project = open_project()
-    home = prepare_home(project)
     note(f"Dagster is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
-    os.environ.update(DAGSTER_HOME=str(home), LATECHUNK_CONFIG=str(project.config_file))
-    # Dagster imports from its working folder and reads a .env there, so that must be ours.
-    os.chdir(home)
-    # Started in the background, Dagster would inherit deafness to Ctrl-C, and extend it to `kill`.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    dagster = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
     options = ["-m", "latechunk_assets.definitions", "--port", str(port), "--log-level", "warning"]
-    os.execv(sys.executable, [*dagster, *options])
+    become(project, "dagster", "dev", *options)
+
+
+@click.command()
+@click.option("--only", type=click.Choice(get_args(Queue)), help="Take work from one queue only.")
+@config_option
+def worker(only: Queue | None) -> None:
+    """Work on this project's shards, as one of many machines."""
+    from latechunk_assets.defs.instance import become
+
+    project = open_project()
+    if not project.settings.workers.enabled:
+        raise UsageError(f"Workers are off. Set workers.enabled = true in {project.config_file}.")
+    # One run at a time, in one lasting process, which therefore loads the model once.
+    options = ["--concurrency=1", f"--queues={only or ','.join(get_args(Queue))}"]
+    options += [f"--hostname=latechunk-{os.getpid()}@%h", "--loglevel=info"]
+    options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    become(project, "celery", "--app=latechunk_assets.defs.celery_app", "-q", "worker", *options)
 
 
 @click.command()

@@ -30,19 +30,17 @@ def search(
 ) -> None:
     """Rank the chunks for QUERY, or for each query in a file."""
     from latechunk_assets.evaluation.labels import read_queries
-    from latechunk_assets.retrieval.hits import SearchOptions
+    from latechunk_assets.retrieval.hits import SearchOptions, parse_where, search_reply
     from latechunk_assets.retrieval.searcher import Searcher
 
     if (query is None) == (queries is None):
         raise UsageError("Give either a query or --queries FILE.")
-    if not all("=" in condition for condition in where):
-        raise UsageError("--where takes KEY=VALUE, such as --where year=2024.")
-    wanted = SearchOptions(where=dict(each.split("=", 1) for each in where), **options)
+    wanted = SearchOptions(where=parse_where(where), **options)
     asked = read_queries(queries) if queries else {"": query or ""}
     found = Searcher(open_project()).search(list(asked.values()), wanted)
     for (query_id, text), hits in zip(asked.items(), found, strict=True):
         if as_json:
-            reply = {"query": text, "hits": [hit.to_json() for hit in hits]}
+            reply = search_reply(text, hits)
             say_json({"_id": query_id} | reply if queries else reply)
             continue
         if queries:
@@ -54,8 +52,7 @@ def search(
 
 
 def _show(rank: int, hit: "Hit") -> None:
-    place = hit.doc_id + (f", page {hit.page}" if hit.page else "")
-    say(f"{rank}. {' > '.join([place, *hit.headings])}", bold=True)
+    say(f"{rank}. {hit.citation}", bold=True)
     for chunk in (*hit.before, hit, *hit.after):
         lines = textwrap.fill(" ".join(chunk.text.split()), 96)
         say(textwrap.indent(lines, "   "), dim=chunk is not hit)

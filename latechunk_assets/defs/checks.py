@@ -20,7 +20,13 @@ FAULTS_SHOWN = 100
 def table_checks(latechunk: ProjectResource) -> Iterator[dg.AssetCheckResult]:
     project = latechunk.stages.project
     live = project.generations.live_if_whole()
-    draft = latechunk.stages.draft or project.generations.require_live()
+    # Under a host project's executor, the draft may have been made in another process.
+    drafted = latechunk.stages.draft or project.receipts.draft()
+    draft = (
+        drafted
+        if drafted and project.generations.is_whole(drafted)
+        else project.generations.require_live()
+    )
     inspection = Inspection.of(project.state, draft, since=live if draft != live else None)
     for check in CHECKS:
         if faults := check(inspection):

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from socket import gethostname
 
 import dagster as dg
 
+from latechunk_assets.defs.jobs import SETTINGS_TAG
 from latechunk_assets.defs.liveness import alive
+from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
 
@@ -14,6 +17,7 @@ from latechunk_assets.project import Project
 class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     config_file: str
     _run_id: str = ""
+    _expected_settings: str | None = None
     _stages: Stages | None = None
 
     @contextmanager
@@ -22,6 +26,7 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
             yield self
             return
         self._run_id = context.run.run_id
+        self._expected_settings = context.run.tags.get(SETTINGS_TAG)
         with alive(context.instance, self._run_id):
             yield self
 
@@ -31,5 +36,11 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     @property
     def stages(self) -> Stages:
         if self._stages is None:
-            self._stages = Stages(self.open(), self._run_id)
+            project = self.open()
+            if self._expected_settings and self._expected_settings != project.shared_settings:
+                raise UsageError(
+                    f"{project.config_file} on {gethostname()} differs from the settings that "
+                    "this update was planned with. Give every machine the same settings."
+                )
+            self._stages = Stages(project, self._run_id)
         return self._stages

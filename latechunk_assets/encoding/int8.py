@@ -15,7 +15,7 @@ from latechunk_assets.encoding.hardware import CPU_TILE_TOKENS
 
 BLOCK = 32
 _TINY = 1e-12
-_HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / BLOCK**0.5
+_HADAMARD: Tensor = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / BLOCK**0.5
 
 
 class Int8Linear(nn.Module):
@@ -49,7 +49,7 @@ class Int8Linear(nn.Module):
             torch.mul(products, steps, out=output)
         if self._bias is not None:
             outputs += self._bias
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
 @torch.inference_mode()

@@ -46,7 +46,7 @@ class ModernBert(nn.Module):
         }
         self._epsilon = config["norm_eps"]
         self._head_width = config["hidden_size"] // config["num_attention_heads"]
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             _Layer(config, number, self._weights, arithmetic.dtype)
             for number in range(config["num_hidden_layers"])
         )

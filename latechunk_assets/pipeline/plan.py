@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from latechunk_assets.documents.source import Listing
+from latechunk_assets.documents.listing import Listing
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.publish import is_current
 from latechunk_assets.pipeline.sources import ShardSource, list_files, shard_sources
@@ -42,6 +42,14 @@ class Plan:
         ]
         last = runs.pop() if runs else Run(())
         return [*runs, Run(last.assets + PUBLISHING, last.shards)] if self.reasons else []
+
+    @property
+    def rounds(self) -> list[list[Run]]:
+        """The same work for workers: read, encode, publish. A round's runs go side by side."""
+        stale = {shard: STAGES.index(stage) for shard, stage in self.first_stale.items() if stage}
+        reading = [Run(assets, (it,)) for it in stale if (assets := STAGES[stale[it] : -1])]
+        encoding = [Run(STAGES[-1:], (shard,)) for shard in stale]
+        return list(filter(None, [reading, encoding, [Run(PUBLISHING)]])) if self.reasons else []
 
 
 def make_plan(project: Project) -> Plan:

@@ -67,13 +67,14 @@ class Scan:
             self.files[path] = known
             self.kept.add(path)
             return
-        sha256 = file_sha256(self._source.folder / path)
         same_reader = known and known["stamp"].split()[0] == stamp.split()[0]
-        if known and same_reader and known["sha256"] == sha256 and not known["error"]:
-            self.kept.add(path)
-        else:
-            yield from self._source.documents(reader, path)
-            self.parsed.add(path)
+        with self._source.on_disk(path) as file:
+            sha256 = file_sha256(file)
+            if known and same_reader and known["sha256"] == sha256 and not known["error"]:
+                self.kept.add(path)
+            else:
+                yield from self._source.documents(reader, path, file)
+                self.parsed.add(path)
         self.files[path] = _file_row(path, stamp, sha256)
 
     def _fail(self, path: str, stamp: str, cause: str) -> None:

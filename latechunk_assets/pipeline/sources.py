@@ -1,15 +1,19 @@
 """A listing of the source, dealt out to the shards."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from latechunk_assets.buckets import S3Url
+from latechunk_assets.documents.bucket import downloaded, list_bucket
+from latechunk_assets.documents.folder import list_folder
+from latechunk_assets.documents.listing import Listing, Selection
 from latechunk_assets.documents.reading import (
     FileReader,
     holds_many,
     reader_version,
 )
-from latechunk_assets.documents.source import Listing, list_source
 from latechunk_assets.encoding.models import is_folder
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.documents import document_row
@@ -24,7 +28,7 @@ class ShardSource:
 
     shard: str
     shard_count: int
-    folder: Path
+    folder: Path | S3Url
     stamps: Mapping[str, str]
     unlisted: Mapping[str, str]
 
@@ -37,34 +41,35 @@ class ShardSource:
             receipt is not None and receipt.inputs == self.inputs and not is_due(receipt.retry_at)
         )
 
-    def documents(self, reader: FileReader, path: str) -> Iterator[Row]:
-        for document in reader.read(self.folder / path, path):
+    def on_disk(self, path: str) -> AbstractContextManager[Path]:
+        file = self.folder / path
+        return downloaded(file) if isinstance(file, S3Url) else nullcontext(file)
+
+    def documents(self, reader: FileReader, path: str, file: Path) -> Iterator[Row]:
+        for document in reader.read(file, path):
             if shard_of(document.doc_id, self.shard_count) == self.shard:
                 yield document_row(document, path)
 
 
 def list_files(project: Project) -> Listing:
     source, model = project.settings.source, project.settings.model.name
-    model_folder = [Path(model)] if is_folder(model) else []
-    return list_source(
-        source.path,
-        include=source.include,
-        exclude=source.exclude,
-        skip=[project.state.folder, project.config_file, *project.label_files, *model_folder],
-        follow_outside_links=source.follow_outside_links,
-    )
+    selection, state = Selection(source.include, source.exclude), project.state
+    ours = [state.location, state.local_folder, project.config_file, *project.label_files]
+    if isinstance(source.path, S3Url):
+        return list_bucket(source.path, selection, [it for it in ours if isinstance(it, S3Url)])
+    skip = [it for it in ours if isinstance(it, Path)] + ([Path(model)] if is_folder(model) else [])
+    return list_folder(source.path, selection, skip, source.follow_outside_links)
 
 
 def shard_sources(project: Project, listing: Listing) -> dict[str, ShardSource]:
-    shards, root = project.shards, project.settings.source.path
+    shards = project.shards
     stamps: dict[str, dict[str, str]] = {shard: {} for shard in shards}
     for file in listing.files:
         stamp = f"{reader_version(file.path)} {file.stamp}"
         for shard in shards if holds_many(file.path) else [shard_of(file.path, len(shards))]:
             stamps[shard][file.path] = stamp
-    folder = root if root.is_dir() else root.parent
     return {
-        shard: ShardSource(shard, len(shards), folder, stamps[shard], listing.unlisted)
+        shard: ShardSource(shard, len(shards), listing.folder, stamps[shard], listing.unlisted)
         for shard in shards
     }
 

@@ -117,5 +117,6 @@ def _current_documents(
         pending = tables.distinct(project.state, raw.table, "version").difference(done)
         yield from tables.read_rows(project.state, raw.table, path=unchanged, version=pending)
     for path in source.stamps.keys() - unchanged:
-        with suppress(UnreadableFile):
-            yield from (row for row in source.documents(reader, path) if row["version"] not in done)
+        with suppress(UnreadableFile), source.on_disk(path) as file:
+            rows = source.documents(reader, path, file)
+            yield from (row for row in rows if row["version"] not in done)

@@ -62,8 +62,8 @@ def write_table(stages: Stages, draft: Generation) -> VectorVersion:
         state.delete_all(table_folder(version.table))
         raise LatechunkError(
             f"Cannot write the vector table: {first_line(error)}. "
-            f"Check the free space in {state.folder}."
-        ) from error
+            f"Check the free space in {state.location}."
+        ) from None
 
 
 def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:

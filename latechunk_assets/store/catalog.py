@@ -1,10 +1,10 @@
 """The DuckDB catalog: views over one generation's Parquet files, so it locks nobody out."""
 
-import glob
 from importlib import resources
 
 import duckdb
 import pyarrow as pa
+from pyarrow.dataset import dataset
 
 from latechunk_assets.errors import UsageError
 from latechunk_assets.store import history, tables
@@ -20,14 +20,12 @@ def open_catalog(state: State, generation: Generation) -> duckdb.DuckDBPyConnect
         stage: [getattr(shard, stage).table for shard in shards] for stage in STAGES
     }
     names["files"] = [shard.raw_documents.files_table for shard in shards]
-    paths = {view: [state.path(name) for name in each] for view, each in names.items()}
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    for view, files in paths.items():
-        # DuckDB takes a path as a pattern.
-        connection.read_parquet(list(map(glob.escape, files)), hive_partitioning=False).create_view(
-            f"stored_{view}"
-        )
+    for view, each in names.items():
+        # Arrow reads the files, so DuckDB needs no extension for S3 and sees no credentials.
+        files = [f"{state.place.arrow_root}/{name}" for name in each]
+        connection.register(f"stored_{view}", dataset(files, filesystem=state.place.arrow))
     generations = [_describe(each, generation) for each in Generations(state).all()]
     problems = [problem.model_dump() for problem in generation.problems]
     connection.register("generations", pa.Table.from_pylist(generations))
@@ -35,8 +33,6 @@ def open_catalog(state: State, generation: Generation) -> duckdb.DuckDBPyConnect
     connection.register("evaluations", history.read_history(state))
     connection.execute(resources.files(__package__).joinpath("catalog.sql").read_text())
 
-    folder = state.path(tables.FOLDER)
-    connection.execute("SET allowed_directories = ?", [[folder, glob.escape(folder)]])
     connection.execute("SET temp_directory = ''")
     connection.execute("SET enable_external_access = false")
     connection.execute("SET lock_configuration = true")

@@ -1,4 +1,4 @@
--- The views that docs/catalog.md describes.
+-- The views that docs/operations.md describes.
 
 -- Every shard lists a file that holds many documents.
 CREATE VIEW files AS

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.store.records import Generation, VectorVersion, now
-from latechunk_assets.store.state import State
+from latechunk_assets.store.state import State, for_each
 
 FOLDER = "generations"
 LANCE_FOLDER = "lancedb"
@@ -62,7 +62,7 @@ class Generations:
                 return restored
 
     def is_whole(self, generation: Generation) -> bool:
-        return all(map(self._state.exists, [*generation.tables, tag_file(generation.vectors)]))
+        return all(for_each(self._state.exists, [*generation.tables, tag_file(generation.vectors)]))
 
     def delete(self, generation: Generation) -> None:
         self._state.delete(_name(generation.number))

@@ -4,6 +4,7 @@ So a stranger's commit re-embeds nothing, and the live generation keeps the weig
 while someone overwrites the folder they came from.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from latechunk_assets.store.state import State
 
 COPIES_FOLDER = "models"
 _COPIED = "copied"
+_BLOCK_BYTES = 8_000_000
 
 
 class Pin(Frozen):
@@ -49,11 +51,17 @@ def model_folder(state: State, model: Model, *, weights: bool) -> Path:
     if not state.exists(f"{copy}/{_COPIED}"):
         for file in model_files(original):
             state.write(f"{copy}/{file.relative_to(original).as_posix()}", file)
-        if folder_revision(Path(state.path(copy))) != model.revision:
+        if folder_revision(original) != model.revision:
             state.delete_all(copy)
             raise LatechunkError(f"{original} changed while it was read. Run `latechunk index`.")
         state.write(f"{copy}/{_COPIED}", b"")
-    return Path(state.path(copy))
+    # A state in a bucket hands the model to machines that have no such folder.
+    here = State(state.local_folder)
+    if not here.exists(f"{copy}/{_COPIED}"):
+        for name in sorted(state.files(copy), key=lambda name: name.endswith(_COPIED)):
+            with state.open(name) as file:
+                here.write(name, iter(partial(file.read, _BLOCK_BYTES), b""))
+    return state.local_folder / copy
 
 
 def _stamps(folder: Path) -> dict[str, tuple[int, int, int]]:

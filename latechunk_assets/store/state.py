@@ -1,53 +1,63 @@
-"""A project's state folder, used as an object store: whole files, no rename and no lock."""
+"""A project's state, in a folder or a bucket: whole files, no rename and no lock."""
 
 import io
-import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 
 import obstore
+import pyarrow as pa
 from obstore.exceptions import AlreadyExistsError, BaseError
-from obstore.store import LocalStore
 from pydantic import BaseModel, ValidationError
 
-from latechunk_assets.errors import LatechunkError
+from latechunk_assets.buckets import S3Url
+from latechunk_assets.errors import LatechunkError, UsageError, first_line
+from latechunk_assets.store.places import place_of
 
 STATE_NAME = ".latechunk"
 FORMAT_VERSION = 1
+REQUESTS_AT_ONCE = 16
 _FORMAT_FILE = "format"
 
 Record = TypeVar("Record", bound=BaseModel)
+Result = TypeVar("Result")
 
 
 class State:
     """Each file appears whole or not at all, whenever its writer is stopped."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        # The folder above, so that looking at a project creates nothing in it.
-        self._objects: Any = LocalStore(folder.parent)
-        self._prefix = folder.name
+    def __init__(self, location: Path | S3Url, local_folder: Path | None = None) -> None:
+        self.location, self.place = location, place_of(location)
+        self.local_folder = local_folder or Path(str(location))
+        """For what must be on this machine's disk. By default, the state is there too."""
+        self._objects = self.place.objects
         found = self.read(_FORMAT_FILE)
+        # Retention deletes the files that it does not know, so the place must be ours alone.
+        is_taken = found is None and location != self.local_folder and self._holds_files()
+        if is_taken and (found := self.read(_FORMAT_FILE)) is None:
+            raise UsageError(f"{location} holds other files. Set state.path to an empty place.")
         if found is not None and found.strip() != str(FORMAT_VERSION).encode():
             raise LatechunkError(
-                f"{folder} has store format {found.decode(errors='replace').strip()}, and this "
+                f"{location} has store format {found.decode(errors='replace').strip()}, and this "
                 f"release reads format {FORMAT_VERSION}. Upgrade latechunk."
             )
         self._stamped = found is not None
 
     def path(self, name: str) -> str:
-        """Where another library finds a file."""
-        return str(self.folder / name)
+        """A file's path or URL."""
+        return str(self.location / name)
+
+    def open(self, name: str) -> pa.NativeFile:
+        return self.place.arrow.open_input_file(f"{self.place.arrow_root}/{name}")
 
     def read(self, name: str) -> bytes | None:
-        try:
+        with self._failing_to("read"), suppress(FileNotFoundError):
             return bytes(obstore.get(self._objects, self._key(name)).bytes())
-        except FileNotFoundError:
-            return None
+        return None
 
     def load(self, name: str, kind: type[Record]) -> Record | None:
         data = self.read(name)
@@ -58,8 +68,9 @@ class State:
                 f"{self.path(name)} is damaged. Delete it, and run `latechunk index`."
             ) from None
 
-    def write(self, name: str, data: bytes | Path | IO[bytes]) -> None:
-        with self._writing():
+    def write(self, name: str, data: bytes | Path | IO[bytes] | Iterator[bytes]) -> None:
+        with self._failing_to("write in"):
+            self._stamp()
             obstore.put(self._objects, self._key(name), data)
 
     def save(self, name: str, record: BaseModel) -> None:
@@ -67,62 +78,81 @@ class State:
 
     def create(self, name: str, record: BaseModel) -> bool:
         """Save a record unless the name is taken. Of several racing callers, one succeeds."""
-        data = io.BytesIO(record.model_dump_json(indent=1).encode())
-        with self._writing():
-            try:
-                obstore.put(self._objects, self._key(name), data, mode="create")
-            except AlreadyExistsError:
-                return False
-        return True
+        with self._failing_to("write in"):
+            self._stamp()
+            return self._create(name, record.model_dump_json(indent=1).encode())
 
     def files(self, folder: str, suffix: str = "") -> dict[str, datetime]:
         """The files below a folder, by name, with the time each was written."""
-        listed = obstore.list(self._objects, self._key(folder)).collect()
-        skip = len(self._prefix) + 1
-        times = {file["path"][skip:]: file["last_modified"] for file in listed}
+        with self._failing_to("read"):
+            listed = obstore.list(self._objects, self._key(folder)).collect()
+        times = {it["path"].removeprefix(self.place.prefix): it["last_modified"] for it in listed}
         return {name: times[name] for name in sorted(times) if name.endswith(suffix)}
 
     def exists(self, name: str) -> bool:
-        try:
-            obstore.head(self._objects, self._key(name))
-        except FileNotFoundError:
-            return False
-        return True
+        with self._failing_to("read"), suppress(FileNotFoundError):
+            return bool(obstore.head(self._objects, self._key(name)))
+        return False
 
     def delete(self, name: str) -> None:
-        with suppress(FileNotFoundError):
+        with self._failing_to("delete in"), suppress(FileNotFoundError):
             obstore.delete(self._objects, self._key(name))
 
     def delete_all(self, name: str) -> None:
         """Delete a file, or a folder with all that is in it."""
-        if (self.folder / name).is_dir():
-            shutil.rmtree(self.folder / name, ignore_errors=True)
-        else:
-            self.delete(name)
+        for_each(self.delete, [name] if self.exists(name) else self.files(name))
 
     def delete_unfinished(self, before: datetime) -> None:
-        """Delete what killed writers left. The object store hides such files from its listings."""
-        for file in self.folder.glob("*/*#[0-9]*"):
-            with suppress(FileNotFoundError):
-                if file.stat().st_mtime < before.timestamp():
-                    file.unlink()
+        """Delete what killed writers left on a disk. In a bucket, a lifecycle rule does that."""
+        if isinstance(self.location, Path):
+            for file in self.location.glob("*/**/*#[0-9]*"):
+                with suppress(FileNotFoundError):
+                    if file.stat().st_mtime < before.timestamp():
+                        file.unlink()
 
     def _key(self, name: str) -> str:
-        return f"{self._prefix}/{name}"
+        return self.place.prefix + name
+
+    def _holds_files(self) -> bool:
+        with self._failing_to("read"):
+            return any(obstore.list(self._objects, self._key(""), chunk_size=1))
+
+    def _create(self, name: str, data: bytes) -> bool:
+        try:
+            obstore.put(self._objects, self._key(name), io.BytesIO(data), mode="create")
+        except AlreadyExistsError:
+            return False
+        return True
+
+    def _stamp(self) -> None:
+        if self._stamped:
+            return
+        self._create(_FORMAT_FILE, b"%d\n" % FORMAT_VERSION)
+        if self._create(_FORMAT_FILE, b"%d\n" % FORMAT_VERSION):
+            self.delete(_FORMAT_FILE)
+            raise UsageError(
+                f"{self.location} ignores conditional writes, without which two publishers "
+                "would overwrite each other. Keep the state on a server that honours them."
+            )
+        obstore.put(self._objects, self._key(".gitignore"), b"*\n")
+        self._stamped = True
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _failing_to(self, verb: str) -> Iterator[None]:
         try:
-            if not self._stamped:
-                obstore.put(self._objects, self._key(".gitignore"), b"*\n")
-                obstore.put(self._objects, self._key(_FORMAT_FILE), b"%d\n" % FORMAT_VERSION)
-                self._stamped = True
             yield
         except (BaseError, OSError) as error:
-            cause = str(error).partition("\n")[0]
+            # A server's full reply can quote the request, credentials included.
             raise LatechunkError(
-                f"Cannot write in {self.folder}: {cause}. Check its free space and permissions."
-            ) from error
+                f"Cannot {verb} {self.location}: {first_line(error)}. "
+                "Check its free space and your access to it."
+            ) from None
+
+
+def for_each(request: Callable[[str], Result], names: Iterable[str]) -> list[Result]:
+    """Several at once, since a bucket takes tens of milliseconds to answer."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+        return list(threads.map(request, names))
 
 
 def new_name(folder: str, suffix: str = ".parquet") -> str:

@@ -83,7 +83,7 @@ def save_table(
 
 
 def scan_parquet(
-    file: str | IO[bytes], columns: Sequence[str] | None = None, **among: Collection[str]
+    file: IO[bytes], columns: Sequence[str] | None = None, **among: Collection[str]
 ) -> Iterator[pa.RecordBatch]:
     """Stream a table's rows, or those whose named columns have one of the given values."""
     wanted = {column: pa.array(list(values), _TEXT) for column, values in among.items()}
@@ -103,7 +103,9 @@ def scan_parquet(
 def scan(
     state: State, name: str, columns: Sequence[str] | None = None, **among: Collection[str]
 ) -> Iterator[pa.RecordBatch]:
-    return scan_parquet(state.path(name), columns, **among)
+    if all(among.values()):
+        with state.open(name) as file:
+            yield from scan_parquet(file, columns, **among)
 
 
 def read_rows(
@@ -114,7 +116,8 @@ def read_rows(
 
 
 def count_rows(state: State, name: str) -> int:
-    return int(pq.read_metadata(state.path(name)).num_rows)
+    with state.open(name) as file:
+        return int(pq.read_metadata(file).num_rows)
 
 
 def distinct(state: State, name: str, column: str) -> set[str]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from latechunk_assets.arrays import Floats
-from latechunk_assets.store.state import State, new_name
+from latechunk_assets.store.state import State, for_each, new_name
 
 FOLDER = "vectors"
 FEW_WINDOWS = 16
@@ -34,10 +34,10 @@ class VectorCache:
         packs = self._state.files(FOLDER)
         if self._keys_by_pack.keys() - packs:
             self._keys_by_pack, self._pack_of = {}, {}
-        for pack in packs.keys() - self._keys_by_pack:
-            # A damaged pack is no loss: its windows count as missing and are encoded again.
-            with suppress(OSError, pa.ArrowInvalid):
-                self._register(pack, self._read(pack, ["window"])["window"].to_pylist())
+        new = sorted(packs.keys() - self._keys_by_pack)
+        for pack, keys in zip(new, for_each(self._read_keys, new), strict=True):
+            if keys:
+                self._register(pack, keys)
 
     def save(self, vectors: Mapping[str, Floats], instead_of: Iterable[str] = ()) -> str:
         """Return the new pack's name. Every run reads every pack's keys, so few are better."""
@@ -61,11 +61,10 @@ class VectorCache:
 
     def prune(self, packs: Iterable[str], keep: Collection[str]) -> None:
         """Gather what is kept of those packs that are small, or half of which is not kept."""
-        alive = {
-            pack: [key for key in self._keys_by_pack.get(pack, []) if key in keep] for pack in packs
-        }
+        known = {it: self._keys_by_pack[it] for it in packs if it in self._keys_by_pack}
+        alive = {pack: [key for key in keys if key in keep] for pack, keys in known.items()}
         small = [pack for pack in alive if len(alive[pack]) < FEW_WINDOWS]
-        worn = [it for it in alive if len(alive[it]) * 2 <= len(self._keys_by_pack.get(it, []))]
+        worn = [it for it in alive if len(alive[it]) * 2 <= len(known[it])]
         chosen = sorted({*worn, *small} if len(small) >= PACKS_MERGED else worn)
         for start in range(0, len(chosen), PACKS_MERGED):
             merged = chosen[start : start + PACKS_MERGED]
@@ -78,21 +77,27 @@ class VectorCache:
         by_pack = defaultdict(list)
         for key in keys & self._pack_of.keys():
             by_pack[self._pack_of[key]].append(key)
-        found = {}
-        for pack, wanted in by_pack.items():
-            with suppress(OSError, pa.ArrowInvalid):
-                rows = self._rows(pack, wanted)
-                for key, width, values in zip(*rows.columns, strict=True):
-                    found[key.as_py()] = values.values.to_numpy().reshape(-1, width.as_py())
+        found: dict[str, Floats] = {}
+        for part in for_each(lambda pack: self._read_vectors(pack, by_pack[pack]), by_pack):
+            found |= part
         return found
 
-    def _rows(self, pack: str, keys: list[str]) -> pa.Table:
-        table = self._read(pack)
-        return table.filter(pc.is_in(table["window"], pa.array(keys)))
+    # A damaged pack is no loss: its windows count as missing and are encoded again.
+    def _read_keys(self, pack: str) -> list[str]:
+        with suppress(OSError, pa.ArrowInvalid), self._state.open(pack) as file:
+            return list(pq.ParquetFile(file).read(["window"], use_threads=False)[0].to_pylist())
+        return []
 
-    def _read(self, pack: str, columns: list[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(self._state.path(pack)) as file:
-            return file.read(columns, use_threads=False)
+    def _read_vectors(self, pack: str, keys: list[str]) -> dict[str, Floats]:
+        data = pa.BufferReader(self._state.read(pack) or b"")
+        with suppress(OSError, pa.ArrowInvalid):
+            table = pq.ParquetFile(data).read(use_threads=False)
+            rows = table.filter(pc.is_in(table["window"], pa.array(keys)))
+            return {
+                key.as_py(): values.values.to_numpy().reshape(-1, width.as_py())
+                for key, width, values in zip(*rows.columns, strict=True)
+            }
+        return {}
 
     def _write(self, table: pa.Table, instead_of: Iterable[str]) -> str:
         sink = pa.BufferOutputStream()

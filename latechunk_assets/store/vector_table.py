@@ -110,4 +110,6 @@ def _connect(state: State) -> Any:
     os.environ.setdefault("LANCEDB_LOG", "error")
     import lancedb
 
-    return lancedb.connect(state.path(LANCE_FOLDER))
+    return lancedb.connect(
+        state.path(LANCE_FOLDER), storage_options=dict(state.place.lance_options)
+    )

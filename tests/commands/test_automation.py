@@ -9,10 +9,9 @@ import pytest
 from sqlalchemy.exc import OperationalError
 from support import Site, prose, wait_for
 
-from latechunk_assets.defs import launch
 from latechunk_assets.defs.build import build_definitions
+from latechunk_assets.defs.instance import prepare_home
 from latechunk_assets.defs.jobs import UPDATE, WORK_TAG
-from latechunk_assets.defs.launch import prepare_home
 from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline import table_writing
 from latechunk_assets.store.records import STAGES, shard_of
@@ -117,7 +116,9 @@ def test_index_shows_in_dagster_with_its_checks(site, instance):
 def test_dagster_finds_its_settings_whatever_the_folder_is_called(
     tmp_path, tiny_model, monkeypatch
 ):
-    monkeypatch.setattr(launch, "user_state_path", lambda name: tmp_path / name)
+    monkeypatch.setattr(
+        "latechunk_assets.defs.instance.user_state_path", lambda name: tmp_path / name
+    )
     site = Site(tmp_path / "what? [x] 100%25", tiny_model)
     with dg.DagsterInstance.from_config(str(prepare_home(site.project))) as instance:
         assert not instance.telemetry_enabled

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from latechunk_assets.documents.source import list_source
+from latechunk_assets.documents.folder import list_folder
+from latechunk_assets.documents.listing import Selection
 from latechunk_assets.errors import UsageError
 
 
@@ -11,6 +12,10 @@ def make(root, *names):
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("text")
+
+
+def list_source(root, include=(), exclude=(), **options):
+    return list_folder(root, Selection(include, exclude), **options)
 
 
 def paths(root, **options):

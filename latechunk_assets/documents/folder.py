@@ -3,49 +3,22 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from latechunk_assets.documents.listing import Listing, Selection, SourceFile, visible_names
 from latechunk_assets.documents.registry import reader_for
 from latechunk_assets.errors import UsageError
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
-_HIDDEN_PREFIXES = (".", "~$")  # The second marks an Office lock file.
-_SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "@eadir", "lost+found"}
-_LABEL_NAMES = {"queries.jsonl", "qrels", "spans.tsv"}
-
-
-@dataclass(frozen=True, slots=True)
-class SourceFile:
-    path: str
-    """Relative to the source, with `/`."""
-    stamp: str
-    """Changes whenever the file may have."""
-
-
-@dataclass(frozen=True, slots=True)
-class Listing:
-    files: tuple[SourceFile, ...]
-    unsupported: tuple[str, ...]
-    """Files that no reader takes, and links that were not followed."""
-    unlisted: Mapping[str, str]
-    """Folders and files that could not be examined, with the cause."""
-
-
-def list_source(
+def list_folder(
     root: Path,
-    *,
-    include: Sequence[str] = (),
-    exclude: Sequence[str] = (),
+    selection: Selection,
     skip: Collection[Path] = (),
     follow_outside_links: bool = False,
 ) -> Listing:
     """List `root`, a folder or one file. `skip` holds paths below it to leave out."""
-    walk = _Walk(root, path_patterns(include), path_patterns(exclude), skip, follow_outside_links)
+    walk = _Walk(root, selection, skip, follow_outside_links)
     try:
         status = root.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -59,6 +32,7 @@ def list_source(
             f"The source {root} cannot be listed: {error.strerror}. Check its permissions."
         ) from None
     return Listing(
+        folder=root if root.is_dir() else root.parent,
         files=tuple(sorted(walk.files, key=lambda file: file.path)),
         unsupported=tuple(sorted(map(_printable, walk.unsupported))),
         unlisted=dict(sorted((_printable(path), why) for path, why in walk.unlisted.items())),
@@ -69,8 +43,7 @@ class _Walk:
     def __init__(
         self,
         root: Path,
-        include: "GitIgnoreSpec | None",
-        exclude: "GitIgnoreSpec | None",
+        selection: Selection,
         skip: Collection[Path],
         follow_outside_links: bool,
     ) -> None:
@@ -78,7 +51,7 @@ class _Walk:
         self.unsupported: list[str] = []
         self.unlisted: dict[str, str] = {}
         self._root = os.path.realpath(root)
-        self._include, self._exclude = include, exclude
+        self._wanted = selection.wants
         # Labels may lie in the source folder or above it, and that must not hide the source.
         resolved = map(os.path.realpath, skip)
         self._skip = {path for path in resolved if not Path(self._root).is_relative_to(path)}
@@ -111,12 +84,7 @@ class _Walk:
         self._visited.add(real)
         with os.scandir(real) as scan:
             entries = {entry.name: entry for entry in scan}
-        labels = _LABEL_NAMES.intersection(entries)
-        if "queries.jsonl" not in labels or len(labels) == 1:
-            labels = set()
-        for name in sorted(entries.keys() - labels):
-            if name.startswith(_HIDDEN_PREFIXES) or name.lower() in _SYSTEM_NAMES:
-                continue
+        for name in visible_names(entries):
             try:
                 self._visit(prefix + name, entries[name])
             except FileNotFoundError:
@@ -151,24 +119,6 @@ class _Walk:
             self.add_file(path, target.stat())
         else:
             self.unlisted[path] = "its link leads nowhere; is a drive not mounted?"
-
-    def _wanted(self, path: str, is_folder: bool) -> bool:
-        name = path.lower() + ("/" if is_folder else "")
-        if self._exclude and self._exclude.match_file(name):
-            return False
-        return is_folder or not self._include or self._include.match_file(name)
-
-
-def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
-    if not lines:
-        return None
-    from pathspec import GitIgnoreSpec
-
-    try:
-        # Lower case on both sides, so that *.pdf finds SCAN.PDF.
-        return GitIgnoreSpec.from_lines(line.lower().removeprefix("./") for line in lines)
-    except ValueError as error:
-        raise UsageError(f"{error}. Write source patterns as in a .gitignore file.") from None
 
 
 def _printable(path: str) -> str:

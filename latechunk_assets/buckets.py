@@ -1,0 +1,82 @@
+"""S3 addresses, and the one AWS configuration that every library's client is given."""
+
+import os
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from latechunk_assets.errors import UsageError
+
+SCHEME = "s3://"
+# botocore renews temporary credentials that have under ten minutes left.
+_CREDENTIALS_LAST = timedelta(minutes=9)
+
+
+@dataclass(frozen=True, slots=True)
+class S3Url:
+    bucket: str
+    key: str
+
+    @classmethod
+    def parse(cls, url: str) -> "S3Url":
+        bucket, _, key = url[len(SCHEME) :].partition("/")
+        # The message must not repeat a URL that may hold a secret.
+        if not bucket or ":" in bucket or "@" in bucket:
+            raise UsageError(
+                "Write an S3 address as s3://bucket/folder. Credentials come from AWS's "
+                "environment variables or files, never from the address."
+            )
+        return cls(bucket, key.strip("/"))
+
+    def __str__(self) -> str:
+        return f"{SCHEME}{self.bucket}/{self.key}".rstrip("/")
+
+    def __truediv__(self, name: str) -> "S3Url":
+        return S3Url(self.bucket, f"{self.key}/{name}" if self.key else name)
+
+
+class Aws:
+    """boto3 finds the endpoint, the region and the credentials, as AWS's own tools would."""
+
+    def __init__(self) -> None:
+        try:
+            import boto3
+            from botocore.exceptions import BotoCoreError
+        except ImportError:
+            raise UsageError("s3:// addresses need latechunk's extra `s3`. Install it.") from None
+        try:
+            self._session = boto3.Session(region_name=os.environ.get("AWS_REGION"))
+            if self._session.get_credentials() is None:
+                raise UsageError(
+                    "No AWS credentials were found. Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "
+                    "AWS_SECRET_ACCESS_KEY."
+                )
+            self.client: Any = self._session.client("s3")
+        except (BotoCoreError, ValueError) as error:
+            raise UsageError(f"The AWS settings cannot be used: {error}. Correct them.") from None
+        self._endpoint: str = self.client.meta.endpoint_url
+        self._region: str = self._session.region_name or "us-east-1"
+
+    def object_store(self, bucket: str) -> Any:
+        from obstore.auth.boto3 import Boto3CredentialProvider
+        from obstore.store import S3Store
+
+        return S3Store(
+            bucket,
+            endpoint=self._endpoint,
+            region=self._region,
+            client_options={"allow_http": True},
+            credential_provider=Boto3CredentialProvider(self._session, ttl=_CREDENTIALS_LAST),
+        )
+
+    def arrow_filesystem(self) -> Any:
+        from pyarrow.fs import S3FileSystem
+
+        return S3FileSystem(endpoint_override=self._endpoint, region=self._region)
+
+    def lance_options(self) -> dict[str, str]:
+        return {"aws_endpoint": self._endpoint, "aws_region": self._region, "allow_http": "true"}
+
+
+aws = cache(Aws)

@@ -4,18 +4,19 @@ A token sees its own segment fully, and any other token as much as that token is
 Sliding-window layers work on a band, so they build no N×N mask and do no N×N work.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import product
+from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
 
 PADDING_SEGMENT = -1
-# A processor gains from a narrow band, and an accelerator from few calls.
-CPU_BAND_QUERIES, ACCELERATOR_BAND_QUERIES = 64, 512
-FULL_QUERIES = 2048
-BFLOAT16_QUERIES = 256
+# How many queries go together, in a sliding window and without. A processor gains from a narrow
+# band and from staying in its cache, and an accelerator from few calls.
+CPU_QUERIES, ACCELERATOR_QUERIES = (64, 256), (512, 2048)
+CACHED_LOGITS = 600_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,8 @@ class Visibility:
     def blocks(self, reach: int | None) -> list[Block]:
         """The attention to compute, where a token sees `reach` tokens to each side, or all."""
         if reach not in self._blocks:
-            band = CPU_BAND_QUERIES if self.segments.is_cpu else ACCELERATOR_BAND_QUERIES
-            step = FULL_QUERIES if reach is None else band
+            band, full = CPU_QUERIES if self.segments.is_cpu else ACCELERATOR_QUERIES
+            step = full if reach is None else band
             starts = range(0, self.segments.shape[1], step)
             self._blocks[reach] = [self._block(start, start + step, reach) for start in starts]
         return self._blocks[reach]
@@ -67,32 +68,28 @@ def attend(
 ) -> Tensor:
     """The inputs have heads before tokens, and the output has tokens before heads."""
     batch, heads, length, width = query.shape
+    dtype, scale = visibility.exposure.dtype, scale or width**-0.5
+    query = query if scale == 1 else query * scale
+    kernel: Callable[..., Tensor] = partial(scaled_dot_product_attention, scale=1)
+    if query.is_cpu and dtype == torch.bfloat16:
+        kernel = _by_products
+    query, key, value = (each.to(dtype).contiguous() for each in (query, key, value))
     output = query.new_empty(batch, length, heads, width)
-    query, key, value = (each.to(visibility.exposure.dtype) for each in (query, key, value))
-    by_head = query.is_cpu and query.dtype == torch.bfloat16 and length > 2 * BFLOAT16_QUERIES
-    kernel = _by_head if by_head and reach is None else scaled_dot_product_attention
     for block in visibility.blocks(reach):
         output[:, block.queries] = kernel(
-            query[:, :, block.queries],
-            key[:, :, block.keys],
-            value[:, :, block.keys],
-            block.bias,
-            scale=scale or width**-0.5,
+            query[:, :, block.queries], key[:, :, block.keys], value[:, :, block.keys], block.bias
         ).transpose(1, 2)
     return output
 
 
-def _by_head(
-    query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, *, scale: float
-) -> Tensor:
+def _by_products(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
     """Plain products use a processor's bfloat16 units, which the fused kernel hardly does."""
-    query, key, value = (query * scale).contiguous(), key.contiguous(), value.contiguous()
-    output = torch.empty_like(query)
     batch, heads, length, _ = query.shape
-    for row, head, start in product(range(batch), range(heads), range(0, length, BFLOAT16_QUERIES)):
-        queries = slice(start, start + BFLOAT16_QUERIES)
-        logits = linear(query[row, head, queries], key[row, head])
+    step = max(1, CACHED_LOGITS // (batch * length * key.shape[2]))
+    outputs = []
+    for own in (slice(first, first + step) for first in range(0, heads, step)):
+        logits = query[:, own] @ key[:, own].mT
         if bias is not None:
-            logits += bias[row, 0, queries]
-        output[row, head, queries] = logits.softmax(dim=-1) @ value[row, head]
-    return output
+            logits += bias
+        outputs.append(logits.softmax(dim=-1) @ value[:, own])
+    return torch.cat(outputs, dim=1) if step < heads else outputs[0]

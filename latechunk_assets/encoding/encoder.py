@@ -1,28 +1,37 @@
 """The one encoder: windows in, a unit-length vector for each pooled range out."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.config import Precision
 from latechunk_assets.encoding.attention import PADDING_SEGMENT, Visibility
-from latechunk_assets.encoding.hardware import Arithmetic, choose_arithmetic, loading
+from latechunk_assets.encoding.hardware import (
+    Arithmetic,
+    choose_arithmetic,
+    has_onednn,
+    keep_freed_memory,
+    loading,
+)
 from latechunk_assets.encoding.int8 import quantize
+from latechunk_assets.encoding.lanes import in_lanes, lanes_for
 from latechunk_assets.encoding.models import Model, load_tokenizer
 from latechunk_assets.encoding.modernbert import ModernBert, is_plain_modernbert
+from latechunk_assets.encoding.prepacking import prepack
 from latechunk_assets.encoding.windows import HIDDEN, Segment, Window
 from latechunk_assets.errors import LatechunkError
 
 # A processor is fastest while a batch stays in its cache. An accelerator wants all it can get.
 CPU_BATCH_TOKENS = 1024
 ACCELERATOR_BATCH_TOKENS = 32_768
+# oneDNN compiles kernels for each new shape, which a short pass does not repay.
+LENGTH_STEP, STEPPED_TOKENS = 16, 2048
 # A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
 INT8_SAMPLE = (
     "3.2 Results. By March 2019, 14 of the 220 wells (6%) had run dry, and the council asked "
@@ -33,16 +42,20 @@ INT8_SAMPLE = (
 
 class Encoder:
     def __init__(self, model: Model, folder: Path, precision: Precision) -> None:
-        self._name, self.arithmetic = model.name, choose_arithmetic(precision, model.name)
+        self._model, self.arithmetic = model, choose_arithmetic(precision, model.name)
         with loading(folder):
             self._network = _network(model, folder, self.arithmetic)
         on_cpu = self.arithmetic.device.type == "cpu"
+        self._is_plain_on_cpu = on_cpu and not _is_modified(model)
         self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
         if (first := self.arithmetic.first_int8_layer) is not None:
             sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
             quantize(self._network, first, lambda: self._token_states([sample]))
+        if self._is_plain_on_cpu and has_onednn():
+            prepack(self._network)
+            keep_freed_memory()
 
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
         """For each window, in order, one vector for each of its pooled ranges."""
@@ -53,36 +66,53 @@ class Encoder:
 
     def encode_in_batches(self, windows: Sequence[Window]) -> Iterator[dict[int, Floats]]:
         """The vectors of some of the windows at a time, by the windows' numbers."""
-        # Windows of like length go together, so that next to nothing is padding.
-        order = sorted(range(len(windows)), key=lambda it: (windows[it].role, -len(windows[it])))
+
+        def run(numbers: list[int]) -> dict[int, Floats]:
+            try:
+                return dict(
+                    zip(numbers, self._pooled([windows[it] for it in numbers]), strict=True)
+                )
+            except torch.OutOfMemoryError:
+                self._halve_batches(len(numbers), len(windows[numbers[0]]))
+            smaller = map(run, self._batches(windows, numbers))
+            return {number: vectors for batch in smaller for number, vectors in batch.items()}
+
+        batches = self._batches(windows, range(len(windows)))
+        if self._is_plain_on_cpu and (lanes := lanes_for(windows)) > 1:
+            yield from in_lanes(run, batches, lanes)
+            return
+        for numbers in batches:
+            with self._lock:
+                vectors = run(numbers)
+            yield vectors
+
+    def _batches(self, windows: Sequence[Window], numbers: Iterable[int]) -> Iterator[list[int]]:
+        """Windows of like length go together, so that next to nothing is padding."""
+        order = sorted(numbers, key=lambda it: (windows[it].role, -len(windows[it])))
         start = 0
         while start < len(order):
             longest = windows[order[start]]
             fitting = order[start : start + max(1, self._batch_tokens // len(longest))]
-            numbers = [number for number in fitting if windows[number].role == longest.role]
-            if (vectors := self._pooled([windows[number] for number in numbers])) is None:
-                continue
-            if not all(np.isfinite(each).all() for each in vectors):
-                raise LatechunkError(
-                    f"{self._name} gave vectors that are not finite. "
-                    'Set model.precision = "float32".'
-                )
-            yield dict(zip(numbers, vectors, strict=True))
-            start += len(numbers)
+            yield (batch := [it for it in fitting if windows[it].role == longest.role])
+            start += len(batch)
 
-    def _pooled(self, batch: Sequence[Window]) -> list[Floats] | None:
-        """None means that the accelerator ran out of memory, and batches are now smaller."""
-        try:
-            with self._lock, torch.inference_mode():
-                return list(map(_pool, batch, self._token_states(batch)))
-        except torch.OutOfMemoryError:
-            if len(batch) == 1:
-                raise LatechunkError(
-                    f"{self.arithmetic.device} has too little free memory for {len(batch[0]):,} "
-                    "tokens at once. Free some, or lower model.context."
-                ) from None
-            self._batch_tokens = len(batch) // 2 * len(batch[0])
-            return None
+    def _halve_batches(self, windows: int, length: int) -> None:
+        if windows == 1:
+            raise LatechunkError(
+                f"{self.arithmetic.device} has too little free memory for {length:,} "
+                "tokens at once. Free some, or lower model.context."
+            ) from None
+        self._batch_tokens = min(self._batch_tokens, windows // 2 * length)
+
+    @torch.inference_mode()
+    def _pooled(self, batch: Sequence[Window]) -> list[Floats]:
+        vectors = list(map(_pool, batch, self._token_states(batch)))
+        if not all(np.isfinite(each).all() for each in vectors):
+            raise LatechunkError(
+                f"{self._model.name} gave vectors that are not finite. "
+                'Set model.precision = "float32".'
+            )
+        return vectors
 
     def _token_states(self, batch: Sequence[Window]) -> Tensor:
         ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
@@ -95,18 +125,27 @@ class Encoder:
         return states
 
     def _padded(self, rows: Sequence[np.ndarray], value: float) -> Tensor:
-        padded = pad_sequence([torch.from_numpy(row) for row in rows], True, value)
-        return padded.to(self.arithmetic.device)
+        length = max(map(len, rows))
+        if length + LENGTH_STEP <= min(STEPPED_TOKENS, self._model.profile.context):
+            length += -length % LENGTH_STEP
+        padded = np.full((len(rows), length), value, rows[0].dtype)
+        for row, target in zip(rows, padded, strict=True):
+            target[: len(row)] = row
+        return torch.from_numpy(padded).to(self.arithmetic.device)
 
 
 def _network(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
-    profile = model.profile
-    is_modified = profile.remote_code or profile.query_adapter or profile.document_adapter
-    if is_plain_modernbert(folder) and not is_modified:
+    if is_plain_modernbert(folder) and not _is_modified(model):
         return ModernBert(folder, arithmetic)
     from latechunk_assets.encoding.stock import StockNetwork  # Seconds, for transformers.
 
     return StockNetwork(model, folder, arithmetic)
+
+
+def _is_modified(model: Model) -> bool:
+    """Adapters and a model's own code may keep state, and reach into its layers."""
+    profile = model.profile
+    return bool(profile.remote_code or profile.query_adapter or profile.document_adapter)
 
 
 def _pool(window: Window, states: Tensor) -> Floats:

@@ -34,7 +34,7 @@ def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
     """The fastest that is known to be sound. bfloat16 is far slower where it is emulated."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    has_int8 = bool(features.get("avx2")) and torch.backends.mkldnn.is_available()
+    has_int8 = device.type == "cpu" and has_onednn()
     if device.type == "cuda":
         has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -50,6 +50,16 @@ def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
     if not has_int8:
         raise UsageError('int8 runs on x86 processors with AVX2. Set model.precision = "auto".')
     return Arithmetic(device, native, first_int8_layer=0)
+
+
+def has_onednn() -> bool:
+    """Whether the processor is one that oneDNN's kernels were tried on."""
+    return bool(torch.cpu.get_capabilities().get("avx2")) and torch.backends.mkldnn.is_available()
+
+
+def keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc reuses smaller ones without page faults."""
+    torch.empty(31 << 20, dtype=torch.uint8)
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from functools import partial, reduce
 import torch
 from torch import Tensor, nn
 
-from latechunk_assets.encoding.hardware import CPU_TILE_TOKENS
+from latechunk_assets.encoding.prepacking import PrepackedLinear
 
 BLOCK = 32
 _TINY = 1e-12
-_HADAMARD: Tensor = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / BLOCK**0.5
+_SIGNS: Tensor = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5)
+_HADAMARD = PrepackedLinear(_SIGNS / BLOCK**0.5)
 
 
 class Int8Linear(nn.Module):
@@ -33,23 +34,18 @@ class Int8Linear(nn.Module):
         self._bias = None if linear.bias is None else linear.bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        tokens = inputs.flatten(end_dim=-2)
-        outputs = tokens.new_empty(len(tokens), len(self._scales))
-        tiles = (each.split(CPU_TILE_TOKENS) for each in (tokens, outputs))
-        for tile, output in zip(*tiles, strict=True):
-            mixed = _rotated(tile * self._level)
-            steps = _largest(mixed)[:, None] / 127
-            # The cast rounds down, and it is three times as fast by way of int16.
-            rounded = mixed.div_(steps).add_(128.5).to(torch.int16).to(torch.uint8)
-            products = torch.ops.onednn.qlinear_pointwise(
-                *(rounded, 1.0, 128),
-                *(self._weight, self._scales, self._zero_points, None),
-                *(1.0, 0, torch.float32, "none", [], ""),
-            )
-            torch.mul(products, steps, out=output)
+        mixed = _rotated(inputs.flatten(end_dim=-2) * self._level)
+        steps = _largest(mixed)[:, None] / 127
+        # The cast rounds down, and it is three times as fast by way of int16.
+        rounded = mixed.div_(steps).add_(128.5).to(torch.int16).to(torch.uint8)
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
+            *(rounded, 1.0, 128),
+            *(self._weight, self._scales, self._zero_points, None),
+            *(1.0, 0, torch.float32, "none", [], ""),
+        ).mul_(steps)
         if self._bias is not None:
             outputs += self._bias
-        return outputs.view(*inputs.shape[:-1], -1)
+        return outputs.to(inputs.dtype).view(*inputs.shape[:-1], -1)
 
 
 @torch.inference_mode()
@@ -78,7 +74,7 @@ def quantize(network: nn.Module, first_layer: int, run_sample: Callable[[], obje
 
 
 def _rotated(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, BLOCK) @ _HADAMARD).view(rows.shape)
+    return _HADAMARD.forward(rows.reshape(-1, BLOCK)).view(rows.shape)
 
 
 def _largest(rows: Tensor) -> Tensor:

@@ -64,7 +64,7 @@ class ModernBert(nn.Module):
     def _turns(self, positions: Tensor, theta: float) -> Tensor:
         """Rotary positions as complex factors, so that applying them is one product."""
         exponents = torch.arange(0, self._head_width, 2, device=positions.device) / self._head_width
-        angles = positions[..., None, None, None] * (1 / theta**exponents)
+        angles = positions.reshape(-1, 1, 1, 1) * (1 / theta**exponents)
         return torch.complex(angles.cos(), angles.sin())
 
 
@@ -83,7 +83,9 @@ class _Layer(nn.Module):
         self._mlp_norm = take("mlp_norm")
         # A head's two halves are the real and imaginary parts. Torch wants them side by side.
         query_key, value = take("attn.Wqkv").split(2 * config["hidden_size"])
-        paired = query_key.unflatten(0, (2 * self._heads, 2, -1)).transpose(1, 2).flatten(end_dim=2)
+        halves = query_key.float().unflatten(0, (2 * self._heads, 2, -1))
+        paired = halves.transpose(1, 2).flatten(end_dim=2)
+        paired[: len(value)] *= (len(value) // self._heads) ** -0.5  # Attention's scale.
         self.attention_in = _Linear(torch.cat([paired, value]).to(dtype))
         self.attention_out = _Linear(take("attn.Wo").to(dtype))
         self.mlp_in = _Linear(take("mlp.Wi").to(dtype))
@@ -91,15 +93,21 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor, turns: Tensor, visibility: Visibility) -> None:
         """Add this layer's work to `states`."""
-        projected = self.attention_in(_normed(states, self._attention_norm, self._epsilon))
-        parts = projected.float().unflatten(-1, (3, self._heads, -1))
-        torch.view_as_complex(parts[:, :, :2].unflatten(-1, (-1, 2))).mul_(turns)
-        query, key, value = parts.permute(2, 0, 3, 1, 4)
-        attended = attend(query, key, value, visibility, self._reach)
-
-        tokens, attended = states.flatten(end_dim=1), attended.flatten(end_dim=1).flatten(1)
+        tokens = states.flatten(end_dim=1)
         step = CPU_TILE_TOKENS if states.is_cpu else len(tokens)
-        for tile, heard in zip(tokens.split(step), attended.split(step), strict=True):
+        parts = visibility.exposure.new_empty(3, self._heads, len(tokens), 2 * turns.shape[-1])
+        tiles = (tokens.split(step), turns.split(step), parts.split(step, dim=2))
+        for tile, turn, part in zip(*tiles, strict=True):
+            projected = self.attention_in(_normed(tile, self._attention_norm, self._epsilon))
+            projected = projected.float().unflatten(-1, (3, self._heads, -1))
+            torch.view_as_complex(projected[:, :2].unflatten(-1, (-1, 2))).mul_(turn)
+            part.copy_(projected.permute(1, 2, 0, 3))
+        query, key, value = parts.unflatten(2, states.shape[:2]).transpose(1, 2)
+        attended = attend(query, key, value, visibility, self._reach, scale=1)
+
+        for tile, heard in zip(
+            tokens.split(step), attended.view_as(tokens).split(step), strict=True
+        ):
             tile.add_(self.attention_out(heard))
             inner, gate = self.mlp_in(_normed(tile, self._mlp_norm, self._epsilon)).chunk(2, dim=-1)
             tile.add_(self.mlp_out(gelu(inner.contiguous()).mul_(gate)))

@@ -11,7 +11,7 @@ from transformers import AutoModel
 from workbench import ESSAY, Bench, worst_cosine
 
 from latechunk_assets.documents.document import Heading
-from latechunk_assets.encoding.attention import CPU_BAND_QUERIES, Visibility
+from latechunk_assets.encoding.attention import CPU_QUERIES, Visibility
 from latechunk_assets.encoding.layouts import chunk_vectors
 from latechunk_assets.errors import UsageError
 
@@ -117,7 +117,7 @@ def test_every_chunk_gets_a_unit_vector_within_the_context(tiny_model, method, p
 def test_sliding_layers_work_on_a_band():
     one_segment = torch.zeros(1, 8192, dtype=torch.long)
     visibility = Visibility(one_segment, torch.zeros(1, 8192), torch.arange(8192)[None])
-    assert max(block.bias.numel() for block in visibility.blocks(64)) == CPU_BAND_QUERIES * 192
+    assert max(block.bias.numel() for block in visibility.blocks(64)) == CPU_QUERIES[0] * 192
     assert all(block.bias is None for block in visibility.blocks(None))
 
 

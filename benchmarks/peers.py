@@ -1,0 +1,69 @@
+"""One peer's time to encode a sample, with its model loaded and warm. indexing.py runs this.
+
+It imports nothing of latechunk, because some peers need older libraries than ours.
+"""
+
+import json
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import torch
+
+CHUNK_TOKENS, CONTEXT = 128, 8192
+
+
+def sentence_transformers(model: str, prompt: str, **options):
+    """Naive chunks, all in one call, which lets it sort them by length."""
+    from sentence_transformers import SentenceTransformer
+
+    network = SentenceTransformer(model, **options)
+    return lambda documents: network.encode(
+        [chunk for each in documents for chunk in each["chunks"]], prompt=prompt
+    )
+
+
+def chonkie(model: str, prompt: str):
+    from chonkie import LateChunker
+
+    chunker = LateChunker(embedding_model=model, chunk_size=CHUNK_TOKENS)
+    return lambda documents: [chunker.chunk(each["text"]) for each in documents]
+
+
+def transformers(model: str, prompt: str):
+    """The textbook recipe: a pass for each context's worth of text, and a mean for each chunk."""
+    from transformers import AutoModel, AutoTokenizer
+
+    network, tokenizer = (
+        AutoModel.from_pretrained(model).float(),
+        AutoTokenizer.from_pretrained(model),
+    )
+
+    @torch.inference_mode()
+    def embed(text: str) -> list[torch.Tensor]:
+        ids = tokenizer(prompt + text, return_tensors="pt")["input_ids"]
+        states = torch.cat([network(part)[0][0] for part in ids.split(CONTEXT, dim=1)])
+        return [chunk.mean(dim=0) for chunk in states.split(CHUNK_TOKENS)]
+
+    return lambda documents: [embed(each["text"]) for each in documents]
+
+
+PEERS = {
+    "float32": partial(sentence_transformers, model_kwargs={"dtype": torch.float32}),
+    "bfloat16": partial(sentence_transformers, model_kwargs={"dtype": torch.bfloat16}),
+    "onnx": partial(sentence_transformers, backend="onnx"),
+    "openvino": partial(sentence_transformers, backend="openvino"),
+    "chonkie": chonkie,
+    "transformers": transformers,
+}
+
+if __name__ == "__main__":
+    peer, model, prompt, sample = sys.argv[1:]
+    encode = PEERS[peer](model, prompt)
+    warm_up = "A few words to warm up. " * 20
+    encode([{"text": warm_up, "chunks": [warm_up] * 4}])
+    documents = json.loads(Path(sample).read_bytes())
+    started = time.perf_counter()
+    encode(documents)
+    print(json.dumps({"seconds": time.perf_counter() - started}))

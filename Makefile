@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SERVERS := postgresql pgvector redis-server seaweedfs
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+CORPORA ?= data/documents
 
-.PHONY: demo test test-all test-distributed install programs browser
+.PHONY: demo test test-all test-distributed bench install programs browser
 
 demo: install
 	$(BIN)/latechunk index
@@ -22,6 +23,14 @@ test-all: install programs browser
 
 test-distributed: install programs
 	$(BIN)/pytest -q -m distributed
+
+bench: install .venv-peers/installed
+	$(BIN)/python benchmarks/indexing.py --peers-python .venv-peers/bin/python $(CORPORA)
+
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement $<
+	touch $@
 
 install: .venv/installed
 

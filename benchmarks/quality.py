@@ -41,7 +41,7 @@ def copy_labels(dataset: Path, labels: Path, doc_ids: set[str]) -> None:
             (labels / name).write_text("".join([header, *kept]), encoding="utf-8")
 
 
-def evaluate(dataset: Path, options: argparse.Namespace) -> dict:
+def index(dataset: Path, options: argparse.Namespace) -> Path:
     project = options.work / dataset.name
     documents = choose_documents(dataset, options)
     copy_labels(dataset, project / "labels", {row["_id"] for row in documents})
@@ -49,8 +49,12 @@ def evaluate(dataset: Path, options: argparse.Namespace) -> dict:
     settings = ['source.path = "corpus.jsonl"', 'eval.path = "labels"', *options.set]
     (project / "latechunk.toml").write_text("\n".join(settings))
     latechunk(project, "index", "--allow-shrink")
+    return project
+
+
+def evaluate(dataset: Path, options: argparse.Namespace) -> dict:
     systems = (f"--system={name}" for name in options.system)
-    return latechunk(project, "eval", *systems).reply["metrics"]
+    return latechunk(index(dataset, options), "eval", *systems).reply["metrics"]
 
 
 def cell(result: dict) -> str:

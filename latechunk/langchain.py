@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from latechunk_assets.retrieval.extras import needs_extra
+from latechunk_assets.errors import needs_extra
 from latechunk_assets.retrieval.index import Index, Options, search_options
 
 with needs_extra("langchain"):

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Unpack
 
-from latechunk_assets.retrieval.extras import needs_extra
+from latechunk_assets.errors import needs_extra
 from latechunk_assets.retrieval.hits import Hit
 from latechunk_assets.retrieval.index import Index, Options, search_options
 

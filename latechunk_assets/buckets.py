@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from latechunk_assets.errors import UsageError
+from latechunk_assets.errors import UsageError, needs_extra
 
 SCHEME = "s3://"
 # botocore renews temporary credentials that have under ten minutes left.
@@ -40,11 +40,9 @@ class Aws:
     """boto3 finds the endpoint, the region and the credentials, as AWS's own tools would."""
 
     def __init__(self) -> None:
-        try:
+        with needs_extra("s3"):
             import boto3
             from botocore.exceptions import BotoCoreError
-        except ImportError:
-            raise UsageError("s3:// addresses need latechunk's extra `s3`. Install it.") from None
         try:
             self._session = boto3.Session(region_name=os.environ.get("AWS_REGION"))
             if self._session.get_credentials() is None:

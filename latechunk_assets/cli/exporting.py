@@ -14,7 +14,7 @@ from latechunk_assets.cli.common import (
     say,
     say_json,
 )
-from latechunk_assets.errors import UsageError
+from latechunk_assets.errors import UsageError, needs_extra
 
 
 # Click would quote arguments that it does not expect, and one may be a URL with a password.
@@ -71,7 +71,6 @@ def _to_pinecone(folder: Path, name: str) -> tuple[object, str]:
 
 def _to_store(store: str, target: str, name: str, allow_shrink: bool) -> tuple[object, str]:
     from latechunk_assets.export.sync import synchronize
-    from latechunk_assets.retrieval.extras import needs_extra
 
     with needs_extra(store):
         adapter = importlib.import_module(f"latechunk_assets.export.{store}")

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,7 +17,7 @@ from sqlalchemy.exc import DatabaseError
 from latechunk_assets.defs.interrupts import redelivering_interrupts
 from latechunk_assets.defs.jobs import register_shards
 from latechunk_assets.defs.liveness import fail_dead_runs
-from latechunk_assets.errors import LatechunkError, UsageError, first_line
+from latechunk_assets.errors import LatechunkError, UsageError, first_line, needs_extra
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.project import Project
 
@@ -77,10 +76,11 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
 
 def _check_services() -> None:
     """Their own clients would retry for minutes, or quote a password."""
-    if not all(map(find_spec, ("dagster_celery", "dagster_postgres", "redis"))):
-        raise UsageError("workers.enabled needs latechunk's extra `distributed`. Install it.")
-    import psycopg2
-    import redis
+    with needs_extra("distributed"):
+        import dagster_celery  # noqa: F401
+        import dagster_postgres  # noqa: F401
+        import psycopg2
+        import redis
 
     connect = {
         "postgresql": lambda url: psycopg2.connect(url, connect_timeout=10).close(),

@@ -12,7 +12,7 @@ from dagster._core.definitions.reconstruct import ReconstructableRepository
 from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.jobs import QUEUE_TAG, UPDATE, run_tags
 from latechunk_assets.defs.liveness import LOCK_TAG, fail_dead_runs
-from latechunk_assets.errors import LatechunkError
+from latechunk_assets.errors import LatechunkError, first_line
 from latechunk_assets.pipeline.plan import Run
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
@@ -100,7 +100,7 @@ class _Dispatch:
     def _cause(self, run_id: str) -> str:
         for event in self._instance.all_logs(run_id, dg.DagsterEventType.STEP_FAILURE):
             if error := event.get_dagster_event().step_failure_data.error:
-                message = (error.cause or error).message.strip().partition("\n")[0]
+                message = first_line((error.cause or error).message.strip())
                 return message.partition(": ")[2] or message
         return (
             f"Run {run_id} was stopped, or lost its worker {MOST_TRIES} times. See `latechunk ui`."

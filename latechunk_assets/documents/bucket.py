@@ -21,7 +21,7 @@ def list_bucket(root: S3Url, selection: Selection, skip: Collection[S3Url] = ())
     if found := dict(_objects(root, prefix)):
         hidden = tuple((url / "").key for url in skip if url.bucket == root.bucket)
         stamps = {it[len(prefix) :]: found[it] for it in found if not it.startswith(hidden)}
-        paths = _wanted(stamps, selection)
+        paths = wanted_keys(stamps, selection)
     elif stamp := dict(islice(_objects(root, root.key), 1)).get(root.key):
         above, _, name = root.key.rpartition("/")
         folder, paths, stamps = S3Url(root.bucket, above), [name], {name: stamp}
@@ -62,7 +62,7 @@ def _objects(root: S3Url, prefix: str) -> Iterator[tuple[str, str]]:
                 yield entry["Key"], f"{entry['Size']}-{entry['ETag']}"
 
 
-def _wanted(paths: Iterable[str], selection: Selection) -> list[str]:
+def wanted_keys(paths: Iterable[str], selection: Selection) -> list[str]:
     """Walk the keys as the folders that their slashes suggest."""
     entries: dict[str, dict[str, set[bool]]] = defaultdict(lambda: defaultdict(set))
     for path in paths:

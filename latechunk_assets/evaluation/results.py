@@ -2,17 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from latechunk_assets.config import Frozen
 
 BASELINE = "naive"
 NDCG = "ndcg@10"
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Gain(_Frozen):
+class Gain(Frozen):
     """A mean difference, and the ends of its 95% confidence interval."""
 
     mean: float
@@ -24,7 +20,7 @@ class Gain(_Frozen):
         return "better" if self.low > 0 else "worse" if self.high < 0 else "unclear"
 
 
-class Result(_Frozen):
+class Result(Frozen):
     """One system's mean metrics at one level, and its cost."""
 
     system: str
@@ -43,27 +39,27 @@ class Result(_Frozen):
         return self.metrics[NDCG]
 
 
-class TopHit(_Frozen):
+class TopHit(Frozen):
     doc_id: str
     text: str
     relevant: bool
 
 
-class Outcome(_Frozen):
+class Outcome(Frozen):
     """How one system did on one query."""
 
     ndcg: float
     top: TopHit | None
 
 
-class QueryChange(_Frozen):
+class QueryChange(Frozen):
     query_id: str
     question: str
     baseline: Outcome
     live: Outcome
 
 
-class Evaluation(_Frozen):
+class Evaluation(Frozen):
     about: dict[str, str | int]
     live: str
     """The system that the default search uses."""

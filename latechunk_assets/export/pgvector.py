@@ -11,7 +11,7 @@ from typing import Any
 import asyncpg
 from pgvector.asyncpg import register_vector
 
-from latechunk_assets.errors import LatechunkError, UsageError
+from latechunk_assets.errors import LatechunkError, UsageError, first_line
 from latechunk_assets.export.chunks import without_nul
 from latechunk_assets.export.inventory import ENTRY_FIELDS
 from latechunk_assets.store.tables import Row
@@ -52,7 +52,7 @@ def open_destination(url: str, name: str) -> Iterator["Table"]:
             finally:
                 connection.terminate()
         except (asyncpg.PostgresError, asyncpg.InterfaceError, ConnectionError) as error:
-            cause = str(error).partition("\n")[0].rstrip(".")
+            cause = first_line(error).rstrip(".")
             raise LatechunkError(
                 f"The export to PostgreSQL failed: {cause}. Mend that, and export again."
             ) from None

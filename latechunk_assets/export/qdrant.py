@@ -10,7 +10,7 @@ from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
-from latechunk_assets.errors import LatechunkError, UsageError
+from latechunk_assets.errors import LatechunkError, UsageError, first_line
 from latechunk_assets.export.files import plain_name
 from latechunk_assets.export.inventory import ENTRY_FIELDS
 from latechunk_assets.store.tables import Row
@@ -65,7 +65,7 @@ def _cause(error: Exception) -> str:
         cause = f"{error.status_code} {error.reason_phrase}"
         with suppress(ValueError, LookupError, TypeError):
             cause = error.structured()["status"]["error"]
-    return cause.partition("\n")[0].rstrip(".")
+    return first_line(cause).rstrip(".")
 
 
 class Collection:

@@ -28,6 +28,7 @@ from latechunk_assets.store.vector_table import KEYWORDS, is_among, open_version
 
 CANDIDATES = 100
 RERANKED = 30
+SEARCH_EFFORT, REFINED = 0.5, 2
 QUERIES_AT_ONCE = 256
 _COLUMNS = [*CHUNK_COLUMNS, "path", "position", "head"]
 
@@ -74,7 +75,7 @@ class Searcher:
 
     def _ranked(self, query: str, vector: Floats, mode: Mode, depth: int, where: Any) -> list[Row]:
         if mode == "dense":
-            found = _run(self._nearest(vector), [*_COLUMNS, "_distance"], depth, where)
+            found = _run(self._nearest(vector, where), [*_COLUMNS, "_distance"], depth, where)
             scores = 1 - found["_distance"].to_numpy()
         elif mode == "keyword":
             found = _run(self._matching(query), [*_COLUMNS, "_score"], depth, where)
@@ -90,7 +91,7 @@ class Searcher:
     def _hybrid(self, query: str, vector: Floats, depth: int, where: Any) -> tuple[Any, Floats]:
         columns = [*_COLUMNS, "vector"]
         matching = _run(self._matching(query), [*columns, "_score"], depth, where)
-        nearest = _run(self._nearest(vector), [*columns, "_distance"], depth, where)
+        nearest = _run(self._nearest(vector, where), [*columns, "_distance"], depth, where)
         others = nearest.filter(pc.invert(pc.is_in(nearest["chunk_id"], matching["chunk_id"])))
         found = pa.concat_tables([matching.select(columns), others.select(columns)])
         if not len(found):
@@ -101,8 +102,11 @@ class Searcher:
         unseen = bm25.min() if len(bm25) == depth else 0
         return found, fuse(cosines, np.pad(bm25, (0, len(others)), constant_values=unseen))
 
-    def _nearest(self, vector: Floats) -> Any:
-        return self._table.search(vector, vector_column_name="vector").distance_type("cosine")
+    def _nearest(self, vector: Floats, where: Any) -> Any:
+        """In a large table the index proposes candidates, and their true cosines rank them."""
+        query = self._table.search(vector, vector_column_name="vector").distance_type("cosine")
+        # The rows that a filter leaves may lie in any cluster.
+        return query.search_effort(SEARCH_EFFORT if where is None else 1).refine_factor(REFINED)
 
     def _matching(self, query: str) -> Any:
         from lancedb.query import MatchQuery

@@ -23,7 +23,7 @@ from latechunk_assets.store.records import Generation, Shard, shard_of
 from latechunk_assets.store.tables import Row, read_rows
 
 _ANY_QUERY = ["warm up"]
-# transformers cannot load models in two threads at once.
+# Threads that arrive together would each load the model.
 _LOADING = threading.Lock()
 
 

@@ -8,8 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from latechunk_assets.choices import Mode
-from latechunk_assets.errors import LatechunkError
-from latechunk_assets.retrieval.extras import needs_extra
+from latechunk_assets.errors import LatechunkError, needs_extra
 from latechunk_assets.retrieval.hits import MAX_NEIGHBOURS, StoredChunk
 from latechunk_assets.retrieval.index import Index
 

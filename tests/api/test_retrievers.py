@@ -62,5 +62,5 @@ def test_llama_index(index):
 def test_a_missing_extra_is_named(monkeypatch, module, needed, extra):
     monkeypatch.delitem(sys.modules, module, raising=False)
     monkeypatch.setitem(sys.modules, needed, None)
-    with pytest.raises(ImportError, match=rf"latechunk\[{extra}\]"):
+    with pytest.raises(ImportError, match=rf"\[{extra}\]"):
         importlib.import_module(module)

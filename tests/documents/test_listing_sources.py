@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from latechunk_assets.documents.bucket import wanted_keys
 from latechunk_assets.documents.folder import list_folder
 from latechunk_assets.documents.listing import Selection
 from latechunk_assets.errors import UsageError
@@ -109,3 +112,17 @@ def test_a_name_that_is_not_utf8_is_reported(tmp_path):
     assert not listing.files
     assert list(listing.unlisted) == ["caf\\xe9.txt"]
     assert listing.unsupported == ("caf\\xe9.jpg",)
+
+
+NAMES = st.sampled_from(["a.md", "B.TXT", "c.jpg", ".d.md", "queries.jsonl", "spans.tsv"])
+FOLDERS = st.lists(st.sampled_from(["x", "drafts", ".git", "qrels"]), max_size=2)
+PATTERNS = st.lists(st.sampled_from(["*.md", "drafts/", "/x", "!a.md", "x/*.txt"]), max_size=2)
+
+
+@given(st.lists(st.tuples(FOLDERS, NAMES), min_size=1, max_size=8), PATTERNS, PATTERNS)
+def test_a_bucket_gives_the_files_that_a_folder_would(tmp_path_factory, files, include, exclude):
+    root, keys = tmp_path_factory.mktemp("source"), {"/".join([*it, name]) for it, name in files}
+    make(root, *keys)
+    listing = list_source(root, include, exclude)
+    expected = sorted([*(file.path for file in listing.files), *listing.unsupported])
+    assert wanted_keys(keys, Selection(include, exclude)) == expected

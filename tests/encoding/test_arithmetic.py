@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,7 @@ from latechunk_assets.encoding import encoder as encoder_module
 from latechunk_assets.encoding.encoder import Encoder
 from latechunk_assets.encoding.hardware import choose_arithmetic
 from latechunk_assets.encoding.int8 import Int8Linear
+from latechunk_assets.encoding.lanes import lanes_for
 from latechunk_assets.errors import LatechunkError, UsageError
 
 on_x86 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="int8 needs AVX2")
@@ -94,3 +97,23 @@ def test_batches_shrink_when_an_accelerator_runs_out_of_memory(tiny_model, monke
     room["tokens"] = 10
     with pytest.raises(LatechunkError, match="too little free memory"):
         encoder.encode(windows)
+
+
+@pytest.mark.parametrize(
+    ("cores", "windows", "lanes"), [(2, 5, 1), (2, 6, 2), (12, 99, 6), (64, 99, 8)]
+)
+def test_lanes_use_every_core_when_there_is_work_for_them(monkeypatch, cores, windows, lanes):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: cores)
+    assert lanes_for([range(1_000)] * windows) == lanes
+
+
+def test_lanes_give_the_same_vectors_and_give_the_cores_back(tiny_model, monkeypatch):
+    bench, cores = Bench(tiny_model), torch.get_num_threads()
+    windows = bench.lay_out("focused", prose(0, 150))[1]
+    found = []
+    for lanes in (1, min(2, cores)):
+        monkeypatch.setattr(encoder_module, "lanes_for", lambda _, lanes=lanes: lanes)
+        found.append(np.concatenate(bench.encoder.encode(windows)))
+    assert worst_cosine(*found) > 0.99999
+    with ThreadPoolExecutor() as later:
+        assert later.submit(torch.get_num_threads).result() == cores

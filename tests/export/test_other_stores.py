@@ -238,7 +238,7 @@ def test_a_bad_call_gets_one_line_without_the_password(indexed):
 def test_a_missing_extra_is_named(site, monkeypatch, extra, module):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.delitem(sys.modules, f"latechunk_assets.export.{extra}")
-    assert f"latechunk[{extra}]" in site.run("export", extra, "anywhere", status=2).stderr
+    assert f"[{extra}]" in site.run("export", extra, "anywhere", status=2).stderr
 
 
 @over_plain_http

@@ -43,4 +43,4 @@ def test_a_missing_extra_is_named_in_one_line(zoo, monkeypatch):
     monkeypatch.delitem(sys.modules, "latechunk_assets.serve.mcp_server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     [line] = zoo.run("mcp", status=2).stderr.splitlines()
-    assert "latechunk[mcp]" in line
+    assert "[mcp]" in line

@@ -138,7 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder with 10 GB free; it is reused")
     parser.add_argument("--chunks", type=int, default=1_000_000)
-    parser.add_argument("--updates", type=int, default=10)
+    parser.add_argument("--updates", type=int, default=25)
     options = parser.parse_args()
     (options.work / "docs").mkdir(parents=True, exist_ok=True)
     (options.work / "latechunk.toml").write_text('source.path = "docs"')

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from scipy.special import stdtrit
-
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.labels import Labels
 from latechunk_assets.evaluation.metrics import Passage, Scores, relevant_chunks, score_rankings
@@ -106,7 +104,8 @@ def paired_gain(baseline: Mapping[str, float], other: Mapping[str, float]) -> Ga
     if count < 2:
         return Gain(mean=sum(differences), low=-1, high=1)
     mean = fmean(differences)
-    # stdtrit is Student's quantile function, without the slow import of scipy.stats.
+    from scipy.special import stdtrit  # Student's quantiles. Indexing need not import them.
+
     margin = float(stdtrit(count - 1, 0.975)) * stdev(differences) / count**0.5
     return Gain(mean=mean, low=max(mean - margin, -1), high=min(mean + margin, 1))
 

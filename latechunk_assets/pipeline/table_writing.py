@@ -18,14 +18,13 @@ from latechunk_assets.store.vector_table import (
     KEYWORDS,
     LANCE_ERRORS,
     TableWriter,
+    index_copies,
     open_version,
     rows_by_version,
 )
 
-# Each write leaves small files and old indices behind. A new table sheds them, but a large one
-# takes minutes to write, and so has to last longer.
-WRITES_TO_A_TABLE = 50
-CHUNKS_FOR_EACH_WRITE = 1_000
+# Each update of its indices leaves the old ones in a table. A new table sheds them.
+MOST_INDEX_COPIES = 30
 
 
 def next_version(project: Project) -> VectorVersion:
@@ -34,8 +33,7 @@ def next_version(project: Project) -> VectorVersion:
     for known in filter(None, [project.receipts.draft(), *reversed(generations.all())]):
         if known.recipe == project.recipe and generations.is_whole(known):
             last = known.vectors
-            most_writes = max(WRITES_TO_A_TABLE, known.chunks // CHUNKS_FOR_EACH_WRITE)
-            if last.writes < most_writes and not is_due(last.purge_at):
+            if index_copies(project.state, last) < MOST_INDEX_COPIES and not is_due(last.purge_at):
                 return last.model_copy(update={"tag": tag, "writes": last.writes + 1})
             break
     return _in_new_table(project, tag)

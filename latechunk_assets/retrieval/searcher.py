@@ -1,6 +1,7 @@
 """The one retrieval function. Every way into the index goes through `Searcher.search`."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,9 +29,13 @@ from latechunk_assets.store.vector_table import KEYWORDS, is_among, open_version
 
 CANDIDATES = 100
 RERANKED = 30
-SEARCH_EFFORT, REFINED = 0.5, 2
+# A vector index proposes this many chunks for each one wanted, and true cosines decide.
+PROPOSED = 4
+_ROW = "_rowid"
 QUERIES_AT_ONCE = 256
 _COLUMNS = [*CHUNK_COLUMNS, "path", "position", "head"]
+
+Scores = dict[int, float]
 
 
 class Searcher:
@@ -74,46 +79,56 @@ class Searcher:
                 yield from unit_length(batch, dimensions)
 
     def _ranked(self, query: str, vector: Floats, mode: Mode, depth: int, where: Any) -> list[Row]:
-        if mode == "dense":
-            found = _run(self._nearest(vector, where), [*_COLUMNS, "_distance"], depth, where)
-            scores = 1 - found["_distance"].to_numpy()
-        elif mode == "keyword":
-            found = _run(self._matching(query), [*_COLUMNS, "_score"], depth, where)
-            scores = found["_score"].to_numpy()
+        """Candidates are mere row numbers, and only the best are read in full."""
+        if mode == "keyword":
+            scores = self._matching(query, depth, where)
+        elif mode == "dense":
+            scores = self._cosines(vector, self._nearest(vector, PROPOSED * depth, where))
         else:
-            found, scores = self._hybrid(query, vector, max(depth, CANDIDATES), where)
+            scores = self._hybrid(query, vector, max(depth, CANDIDATES), where)
+        if not scores:
+            return []
+        cut = heapq.nlargest(depth, scores.values())[-1]
+        best = self._read([number for number, score in scores.items() if score >= cut], _COLUMNS)
+        rows = [row | {"score": scores[row[_ROW]]} for row in best.to_pylist()]
         # The id settles ties, so that the order of the rows on disk does not.
-        order = [("score", "descending"), ("chunk_id", "ascending")]
-        scored = found.select(_COLUMNS).append_column("score", pa.array(scores, pa.float32()))
-        rows: list[Row] = scored.sort_by(order).slice(0, depth).to_pylist()
-        return rows
+        return sorted(rows, key=lambda row: (-row["score"], row["chunk_id"]))[:depth]
 
-    def _hybrid(self, query: str, vector: Floats, depth: int, where: Any) -> tuple[Any, Floats]:
-        columns = [*_COLUMNS, "vector"]
-        matching = _run(self._matching(query), [*columns, "_score"], depth, where)
-        nearest = _run(self._nearest(vector, where), [*columns, "_distance"], depth, where)
-        others = nearest.filter(pc.invert(pc.is_in(nearest["chunk_id"], matching["chunk_id"])))
-        found = pa.concat_tables([matching.select(columns), others.select(columns)])
-        if not len(found):
-            return found, np.zeros(0, np.float32)
-        cosines = pc.list_flatten(found["vector"]).to_numpy().reshape(len(found), -1) @ vector
-        bm25 = matching["_score"].to_numpy()
+    def _hybrid(self, query: str, vector: Floats, depth: int, where: Any) -> Scores:
+        bm25 = self._matching(query, depth, where)
+        if not (cosines := self._cosines(vector, {*bm25, *self._nearest(vector, depth, where)})):
+            return {}
         # A chunk that a full list left out scored at most what its last one did.
-        unseen = bm25.min() if len(bm25) == depth else 0
-        return found, fuse(cosines, np.pad(bm25, (0, len(others)), constant_values=unseen))
+        unseen = min(bm25.values()) if len(bm25) == depth else 0
+        pairs = [(cosine, bm25.get(number, unseen)) for number, cosine in cosines.items()]
+        return dict(zip(cosines, fuse(*np.array(pairs, np.float32).T).tolist(), strict=True))
 
-    def _nearest(self, vector: Floats, where: Any) -> Any:
-        """In a large table the index proposes candidates, and their true cosines rank them."""
+    def _nearest(self, vector: Floats, count: int, where: Any) -> list[int]:
         query = self._table.search(vector, vector_column_name="vector").distance_type("cosine")
-        # The rows that a filter leaves may lie in any cluster.
-        return query.search_effort(SEARCH_EFFORT if where is None else 1).refine_factor(REFINED)
+        if where is not None:  # The rows that a filter leaves may lie in any cluster.
+            query = query.search_effort(1)
+        return list(_run(query.with_row_id(True), ["_distance"], count, where)[_ROW].to_pylist())
 
-    def _matching(self, query: str) -> Any:
+    def _cosines(self, vector: Floats, numbers: Collection[int]) -> Scores:
+        if not numbers:
+            return {}
+        found = self._read(numbers, ["vector"])
+        vectors = pc.list_flatten(found["vector"]).to_numpy().reshape(len(found), -1)
+        # Not a matrix product, in which equal vectors can round differently.
+        cosines = (vectors * vector).sum(axis=1)
+        return dict(zip(found[_ROW].to_pylist(), cosines.tolist(), strict=True))
+
+    def _matching(self, query: str, count: int, where: Any) -> Scores:
         from lancedb.query import MatchQuery
 
         # A match query has no syntax, so quotes and operators in it are only text.
         words = MatchQuery(query, KEYWORDS)  # type: ignore[call-arg]
-        return self._table.search(words, query_type="fts")
+        search = self._table.search(words, query_type="fts").with_row_id(True)
+        found = _run(search, ["_score"], count, where)
+        return dict(zip(found[_ROW].to_pylist(), found["_score"].to_pylist(), strict=True))
+
+    def _read(self, numbers: Collection[int], columns: list[str]) -> pa.Table:
+        return self._table.take_row_ids(list(numbers)).select(columns).with_row_id().to_arrow()
 
     def _reranked(self, query: str, rows: list[Row]) -> list[Row]:
         from latechunk_assets.retrieval.reranker import load_reranker  # Seconds, for torch.

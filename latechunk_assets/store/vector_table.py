@@ -19,9 +19,9 @@ KEYWORDS = "keywords"
 # A smaller table is searched exactly, and its keyword index is made anew at each write.
 LARGE_TABLE_ROWS = 20_000
 # Rows outside a large table's indices are found by a scan, while they and their files are few.
-UNINDEXED_ROWS = 2_000
+UNINDEXED_ROWS = 1_000
 ROWS_IN_A_SMALL_FILE = 4_096
-UNINDEXED_WRITES = 10
+UNINDEXED_WRITES = 25
 DELETIONS_AT_ONCE = 10_000
 # Earlier generations read a table's earlier versions. Retention deletes whole tables.
 _NEVER = timedelta(days=36_500)
@@ -49,6 +49,11 @@ def open_version(state: State, version: VectorVersion) -> Any:
     table = _connect(state).open_table(version.table)
     table.checkout(version.tag)
     return table
+
+
+def index_copies(state: State, version: VectorVersion) -> int:
+    files = state.files(f"{table_folder(version.table)}/_indices")
+    return len({name.rpartition("/")[0] for name in files})
 
 
 def rows_by_version(table: Any) -> dict[str, int]:

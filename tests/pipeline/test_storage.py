@@ -1,4 +1,7 @@
+import shutil
+
 import numpy as np
+import pytest
 from support import prose
 
 from latechunk_assets.pipeline import embedder
@@ -45,3 +48,18 @@ def test_a_publisher_encodes_again_what_the_cache_has_lost(site, tmp_path):
     site.set(search={"language": "German"})
     assert site.update() > 0
     site.assert_equals_rebuild(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("parts", ["*", "[fpv]*"], ids=["whole", "format, pins and vectors"])
+def test_a_backup_restores_without_encoding(site, tmp_path, parts):
+    site.write("a.txt", prose(0))
+    site.update()
+    before, copy = site.exported(), tmp_path / "copy"
+    copy.mkdir()
+    for part in site.state.glob(parts):
+        shutil.move(part, copy)
+    shutil.rmtree(site.state)
+    site.set(state={"path": str(copy)})
+    assert site.update() == 0
+    assert site.exported() == before
+    site.run("doctor")

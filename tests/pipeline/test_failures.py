@@ -26,7 +26,7 @@ from latechunk_assets.store.vector_table import TableWriter
 KILLS = int(os.environ.get("LATECHUNK_TEST_KILLS", "3"))
 WRITES = [
     *((State, name) for name in ("write", "create", "delete")),
-    *((TableWriter, name) for name in ("__init__", "delete", "add", "index_keywords", "tag")),
+    *((TableWriter, name) for name in ("__init__", "delete", "add", "update_indices", "tag")),
 ]
 
 

@@ -64,15 +64,16 @@ def test_a_killed_workers_shard_goes_on_from_its_cached_batches(cluster, tmp_pat
     reader, doomed, heir = (cluster.elsewhere(tmp_path / name) for name in "abc")
     with worker(reader, "--only=documents", first=ANNOUNCES_LOADING):
         with worker(doomed, "--only=encoding", first=DIES_MIDWAY) as process:
-            index = cluster.start("index", "--json", stdout=subprocess.PIPE)
+            index = cluster.start("index", "--json", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
             assert process.wait(120) == -signal.SIGKILL
         with worker(heir, "--only=encoding", first=ANNOUNCES_LOADING):
-            reply = json.loads(index.communicate(timeout=120)[0])
+            reply, logs = index.communicate(timeout=120)
+    assert "Warning" not in str(logs)
     assert ["IMPORTING TORCH" in log_of(it) for it in (reader, heir)] == [False, True]
     cluster.assert_equals_rebuild(tmp_path / "one machine")
     alone = cluster.elsewhere(tmp_path / "alone")
     alone.set(state={"path": "state"})
-    assert 0 < reply["tokens_encoded"] < alone.update()
+    assert 0 < json.loads(reply)["tokens_encoded"] < alone.update()
 
 
 def test_the_daemon_sends_its_updates_to_the_workers(cluster, tmp_path):

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,7 @@ from latechunk_assets.store.vector_table import KEYWORDS, is_among, open_version
 CANDIDATES = 100
 RERANKED = 30
 # A vector index proposes this many chunks for each one wanted, and true cosines decide.
-PROPOSED = 4
+PROPOSED = 6
 _ROW = "_rowid"
 QUERIES_AT_ONCE = 256
 _COLUMNS = [*CHUNK_COLUMNS, "path", "position", "head"]
@@ -95,8 +96,10 @@ class Searcher:
         return sorted(rows, key=lambda row: (-row["score"], row["chunk_id"]))[:depth]
 
     def _hybrid(self, query: str, vector: Floats, depth: int, where: Any) -> Scores:
-        bm25 = self._matching(query, depth, where)
-        if not (cosines := self._cosines(vector, {*bm25, *self._nearest(vector, depth, where)})):
+        with ThreadPoolExecutor(1) as meanwhile:
+            nearest = meanwhile.submit(self._nearest, vector, depth, where)
+            bm25 = self._matching(query, depth, where)
+        if not (cosines := self._cosines(vector, {*bm25, *nearest.result()})):
             return {}
         # A chunk that a full list left out scored at most what its last one did.
         unseen = min(bm25.values()) if len(bm25) == depth else 0

@@ -92,7 +92,8 @@ class TableWriter:
         # ICU finds the words of Chinese, Japanese and Thai, which have no spaces.
         wanted: dict[str, Any] = {KEYWORDS: FTS(base_tokenizer="icu/split", language=language)}
         if is_large := rows > LARGE_TABLE_ROWS:
-            clusters = IvfRq(distance_type="cosine", sample_rate=64, max_iterations=20)
+            # Two bits a dimension are enough to propose candidates. One loses neighbours.
+            clusters = IvfRq(distance_type="cosine", num_bits=2, sample_rate=64, max_iterations=20)
             wanted |= {"vector": clusters, "doc_id": BTree()}
         names = {index.columns[0]: index.name for index in table.list_indices()}
         unindexed = table.index_stats(names[KEYWORDS]).num_unindexed_rows if names else rows

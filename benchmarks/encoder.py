@@ -1,7 +1,7 @@
 """Our encoder beside stock float32 transformers and sentence-transformers, on a BEIR corpus.
 
 `speed` times `late` on documents of 8,192 tokens, each side in a process of its own.
-`agreement` compares the vectors of `late` and `naive` with theirs.
+`agreement` compares the vectors of `late` and `naive`, in float32, with theirs.
 """
 
 import argparse
@@ -29,13 +29,14 @@ DOCUMENT_TOKENS = 8_180
 
 
 class Ours:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, precision: str = "auto") -> None:
+        self.precision = precision
         self.model, self.folder = open_model(ModelSettings(name=name))
         self.layouts = Layouts(load_tokenizer(self.folder), self.model.profile)
         self.load()
 
     def load(self) -> None:
-        self.encoder = Encoder(self.model, self.folder, "auto")
+        self.encoder = Encoder(self.model, self.folder, self.precision)
 
     def chunks(self, text: str) -> list:
         document = Document("", text)
@@ -88,7 +89,7 @@ def speed(name: str, texts: list[str], count: int) -> None:
 def agreement(name: str, texts: list[str], count: int) -> None:
     from sentence_transformers import SentenceTransformer
 
-    ours, stock = Ours(name), Stock(name)
+    ours, stock = Ours(name, "float32"), Stock(name)
     peer = SentenceTransformer(name, model_kwargs={"dtype": torch.float32})
     cosines = {"late": [], "naive": []}
     for text in texts[:count]:

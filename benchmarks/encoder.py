@@ -19,10 +19,10 @@ from transformers import AutoModel, AutoTokenizer
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.encoder import Encoder
-from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
-from latechunk_assets.encoding.models import load_tokenizer, open_model
-from latechunk_assets.pipeline.documents import chunk_document
+from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
+from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
+from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.store.document_rows import chunk_document
 
 # With the prompt and the special tokens, this fills the context.
 DOCUMENT_TOKENS = 8_180

@@ -18,9 +18,9 @@ from measuring import latechunk, measure
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
 from latechunk_assets.defs.instance import open_instance
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.models import load_tokenizer, open_model
-from latechunk_assets.pipeline.documents import chunk_document
+from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.project import Project
+from latechunk_assets.store.document_rows import chunk_document
 
 MODELS = [DEFAULT_MODEL, "ibm-granite/granite-embedding-small-english-r2"]
 # Each peer's label, and the tokens of its sample. The slow ones get fewer.

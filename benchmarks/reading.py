@@ -20,7 +20,7 @@ from latechunk_assets.documents.folder import list_folder
 from latechunk_assets.documents.listing import Selection
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
 from latechunk_assets.documents.sections import split_sections
-from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
+from latechunk_assets.encoding.models.model_files import hub_model_folder, load_tokenizer
 
 SENTENCE = "Clause {} says that the supplier delivers the goods within thirty days. "
 PROCESSES = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)

@@ -15,14 +15,14 @@ from measuring import latechunk
 
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.chunking.chunkers import Chunk
-from latechunk_assets.encoding.windows import Segment, Window
-from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.publish import publish
+from latechunk_assets.embedder import Embedder
+from latechunk_assets.encoding.layouts.windows import Segment, Window
+from latechunk_assets.pipeline.catalog import publish
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
-from latechunk_assets.store.vector_table import open_version
+from latechunk_assets.store.lance_table import open_version
 
 CHUNKS_IN_A_DOCUMENT, CHUNKS_IN_A_WINDOW, WORDS_IN_A_CHUNK = 40, 10, 75
 VOCABULARY, TOPICS, QUERIES = 100_000, 2_000, 200

@@ -19,12 +19,12 @@ from latechunk_assets.config import (
     Precision,
 )
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.layouts import Layouts, check_context, chunk_vectors
-from latechunk_assets.encoding.models import load_tokenizer, open_model
-from latechunk_assets.encoding.windows import Window
+from latechunk_assets.encoding.layouts.methods import Layouts, check_context, chunk_vectors
+from latechunk_assets.encoding.layouts.windows import Window
+from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline.documents import chunk_document
 from latechunk_assets.retrieval.hits import checked_query
+from latechunk_assets.store.document_rows import chunk_document
 
 _METHOD, _MAX_TOKENS = EmbeddingSettings().method, ChunkerSettings().max_tokens
 
@@ -85,7 +85,7 @@ class _OpenModel:
         self.layouts = Layouts(load_tokenizer(self._folder), self._model.profile)
 
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
-        from latechunk_assets.encoding.encoder import load_encoder  # Seconds, for torch.
+        from latechunk_assets.encoding.networks.encoder import load_encoder  # Seconds, for torch.
 
         return load_encoder(self._model, self._folder, self._precision).encode(windows)
 

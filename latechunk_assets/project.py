@@ -7,7 +7,7 @@ from pathlib import Path
 
 from latechunk_assets.config import Settings, load_settings
 from latechunk_assets.documents.label_files import label_files
-from latechunk_assets.encoding.layouts import check_context
+from latechunk_assets.encoding.layouts.methods import check_context
 from latechunk_assets.errors import UsageError
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.store.generations import Generations

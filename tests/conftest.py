@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from support import GRANITE, Site, save_tiny_model
 
-from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
+from latechunk_assets.encoding.models.model_files import hub_model_folder, load_tokenizer
 from latechunk_assets.store import records, retention
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -15,10 +15,10 @@ import tomlkit
 from click.testing import CliRunner
 
 from latechunk_assets.cli import main
-from latechunk_assets.encoding.models import hub_model_folder
+from latechunk_assets.encoding.models.model_files import hub_model_folder
 from latechunk_assets.export.parquet import export_parquet
+from latechunk_assets.pipeline.catalog import publish
 from latechunk_assets.pipeline.plan import make_plan
-from latechunk_assets.pipeline.publish import publish
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.hits import SearchOptions

@@ -70,9 +70,10 @@ def status(as_json: bool) -> None:
 @json_option
 def lineage(chunk_or_doc: str, as_json: bool) -> None:
     """Trace a chunk or a document back to its file, settings and run."""
-    from latechunk_assets.pipeline import audit
+    from latechunk_assets.store.lineage import lineage
 
-    found = audit.lineage(open_project(), chunk_or_doc)
+    project = open_project()
+    found = lineage(project.state, project.generations.require_live(), chunk_or_doc)
     if as_json:
         say_json(found)
         return
@@ -103,7 +104,7 @@ def lineage(chunk_or_doc: str, as_json: bool) -> None:
 @json_option
 def sql(query: str, as_json: bool) -> None:
     """Run a read-only QUERY on the catalog. Try SHOW TABLES."""
-    from latechunk_assets.store.catalog import open_catalog, select
+    from latechunk_assets.store.sql_views import open_catalog, select
 
     project = open_project()
     with open_catalog(project.state, project.generations.require_live()) as catalog:
@@ -119,7 +120,7 @@ def sql(query: str, as_json: bool) -> None:
 @json_option
 def doctor(as_json: bool) -> None:
     """Check the stores against each other, and say how to mend them."""
-    from latechunk_assets.pipeline.audit import diagnose
+    from latechunk_assets.pipeline.diagnosis import diagnose
 
     findings = diagnose(open_project())
     if as_json:

@@ -32,8 +32,8 @@ def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
     from rich.console import Console
 
     from latechunk_assets.defs.launch import run_evaluation
+    from latechunk_assets.evaluation.result_tables import terminal_table
     from latechunk_assets.evaluation.results import Evaluation
-    from latechunk_assets.evaluation.tables import terminal_table
     from latechunk_assets.evaluation.testbed import require_labels
     from latechunk_assets.store.history import report_name
 

@@ -63,8 +63,8 @@ def init(source: str) -> None:
 def index(allow_shrink: bool, as_json: bool) -> None:
     """Bring the index up to date and publish it."""
     started = time.perf_counter()
-    from latechunk_assets.pipeline.ingest import retry_unopened_files
     from latechunk_assets.pipeline.plan import make_plan
+    from latechunk_assets.pipeline.raw_documents.ingest import retry_unopened_files
     from latechunk_assets.pipeline.status import DocumentCounts, published_versions
     from latechunk_assets.store.retention import prune
 

@@ -8,8 +8,8 @@ import dagster as dg
 
 from latechunk_assets.defs.jobs import ALLOW_SHRINK_TAG, AUTOMATIC_TAG, SHARDS
 from latechunk_assets.defs.resources import ProjectResource
-from latechunk_assets.pipeline.embedder import Usage
-from latechunk_assets.pipeline.publish import draft_generation, publish
+from latechunk_assets.embedder import Usage
+from latechunk_assets.pipeline.catalog import draft_generation, publish
 from latechunk_assets.store.records import Receipt
 
 Result = dg.MaterializeResult[None]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from latechunk_assets.defs import assets, checks, evaluation, inputs, sensors
+from latechunk_assets.defs import asset_checks, assets, evaluation, inputs, sensors
 from latechunk_assets.defs.jobs import EVALUATE, EXECUTOR, UPDATE
 from latechunk_assets.defs.resources import ProjectResource
 
@@ -19,7 +19,7 @@ def build_guest_definitions(config_file: Path) -> dg.Definitions:
     """For a host project, which has a default executor of its own. Our jobs name theirs."""
     return dg.Definitions(
         assets=[*inputs.SPECS, *dg.load_assets_from_modules([assets, evaluation])],
-        asset_checks=[checks.table_checks, checks.files_are_readable],
+        asset_checks=[asset_checks.table_checks, asset_checks.files_are_readable],
         jobs=[UPDATE, EVALUATE],
         sensors=[sensors.keep_index_current, sensors.keep_evaluation_current],
         resources={"latechunk": ProjectResource(config_file=str(config_file.absolute()))},

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from latechunk_assets.buckets import S3Url
@@ -70,3 +70,8 @@ def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
         return GitIgnoreSpec.from_lines(line.lower().removeprefix("./") for line in lines)
     except ValueError as error:
         raise UsageError(f"{error}. Write source patterns as in a .gitignore file.") from None
+
+
+def is_below(path: str, folders: Collection[str]) -> bool:
+    """Whether a path is one of these, or inside one."""
+    return bool(folders) and any(str(it) in folders for it in (path, *PurePosixPath(path).parents))

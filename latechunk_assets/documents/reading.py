@@ -15,8 +15,8 @@ from latechunk_assets.documents.limits import (
     UnreadableFile,
     enforce,
 )
+from latechunk_assets.documents.reader_process import Worker
 from latechunk_assets.documents.registry import reader_for
-from latechunk_assets.documents.worker import Worker
 
 __all__ = ["FileReader", "UnreadableFile", "holds_many", "reader_version"]
 

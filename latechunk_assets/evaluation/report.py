@@ -6,8 +6,8 @@ from importlib.resources import files
 import jinja2
 
 from latechunk_assets.evaluation.plots import gain_plot, trend_plot
+from latechunk_assets.evaluation.result_tables import GAIN_COLUMN, LEGEND, sheets
 from latechunk_assets.evaluation.results import BASELINE, Evaluation
-from latechunk_assets.evaluation.tables import GAIN_COLUMN, LEGEND, sheets
 from latechunk_assets.evaluation.wording import points, query_count, signed_points
 
 EARLIER_EVALUATIONS_SHOWN = 11

@@ -7,7 +7,7 @@ from typing import get_args
 
 from latechunk_assets.choices import Layout, Mode, System
 from latechunk_assets.config import Settings
-from latechunk_assets.encoding.layouts import largest_chunk
+from latechunk_assets.encoding.layouts.methods import largest_chunk
 from latechunk_assets.evaluation.comparison import Trial, compare
 from latechunk_assets.evaluation.freshness import labels_fingerprint
 from latechunk_assets.evaluation.report import html_report

@@ -10,19 +10,19 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.choices import Layout
+from latechunk_assets.embedder import Embedder
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.comparison import Trial
 from latechunk_assets.evaluation.labels import HOW_TO_LABEL, Labels, load_labels
 from latechunk_assets.evaluation.metrics import Passage
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.documents import (
+from latechunk_assets.progress import progress
+from latechunk_assets.project import Project
+from latechunk_assets.store.document_rows import (
     ChunkedDocument,
     generation_documents,
     generation_versions,
 )
-from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.progress import progress
-from latechunk_assets.project import Project
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.tables import read_rows
 

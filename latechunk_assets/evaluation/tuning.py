@@ -6,14 +6,14 @@ from statistics import fmean
 from typing import get_args
 
 from latechunk_assets.choices import Method
-from latechunk_assets.encoding.layouts import largest_chunk
+from latechunk_assets.encoding.layouts.methods import largest_chunk
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.comparison import paired_gain
 from latechunk_assets.evaluation.metrics import score_rankings
 from latechunk_assets.evaluation.results import NDCG, Gain
 from latechunk_assets.evaluation.testbed import Testbed, passages
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.documents import ChunkedDocument, chunk_document
+from latechunk_assets.store.document_rows import ChunkedDocument, chunk_document
 
 SIZES = (64, 128, 256)
 FEWEST_QUERIES = 10

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.hits import CHUNK_COLUMNS
-from latechunk_assets.store.vector_table import open_version
+from latechunk_assets.store.lance_table import open_version
 
 COLUMNS = (*CHUNK_COLUMNS, "vector")
 ROWS_IN_A_BATCH = 8_192

@@ -14,10 +14,10 @@ import pyarrow as pa
 
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.export.chunks import Chunks
-from latechunk_assets.export.embedding import Embedding
 from latechunk_assets.export.inventory import Inventory
+from latechunk_assets.export.ownership_note import Embedding
 from latechunk_assets.fingerprint import fingerprint_bytes
-from latechunk_assets.pipeline.publish import MANY_DOCUMENTS
+from latechunk_assets.pipeline.catalog import MANY_DOCUMENTS
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store.tables import Row

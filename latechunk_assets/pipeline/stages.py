@@ -10,19 +10,19 @@ import pyarrow as pa
 from latechunk_assets.chunking.chunkers import chunk_text
 from latechunk_assets.documents.document import Section
 from latechunk_assets.documents.sections import split_sections
+from latechunk_assets.embedder import Embedder
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.documents import (
+from latechunk_assets.pipeline.raw_documents.ingest import ingest
+from latechunk_assets.pipeline.raw_documents.sources import ShardSource, list_files, shard_sources
+from latechunk_assets.progress import progress
+from latechunk_assets.project import Project
+from latechunk_assets.store import tables
+from latechunk_assets.store.document_rows import (
     chunk_rows,
     chunked_documents,
     document_from,
     versions,
 )
-from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.ingest import ingest
-from latechunk_assets.pipeline.sources import ShardSource, list_files, shard_sources
-from latechunk_assets.progress import progress
-from latechunk_assets.project import Project
-from latechunk_assets.store import tables
 from latechunk_assets.store.records import (
     Generation,
     RawReceipt,

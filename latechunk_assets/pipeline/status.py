@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from latechunk_assets.documents.listing import is_below
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
-from latechunk_assets.pipeline.documents import chunk_document, document_from, generation_versions
-from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.ingest import known_files
+from latechunk_assets.embedder import Embedder
 from latechunk_assets.pipeline.plan import Plan
-from latechunk_assets.pipeline.sources import ShardSource, is_below
+from latechunk_assets.pipeline.raw_documents.ingest import known_files
+from latechunk_assets.pipeline.raw_documents.sources import ShardSource
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
+from latechunk_assets.store.document_rows import chunk_document, document_from, generation_versions
 from latechunk_assets.store.records import Generation, RawReceipt
 
 

@@ -72,9 +72,10 @@ class Index:
 
     def lineage(self, chunk_or_doc_id: str) -> dict[str, Any]:
         """The file, settings and run that a chunk or a document came from."""
-        from latechunk_assets.pipeline import audit  # Searches have no need of DuckDB.
+        from latechunk_assets.store.lineage import lineage  # Searches have no need of DuckDB.
 
-        return audit.lineage(self.snapshot().project, chunk_or_doc_id)
+        snapshot = self.snapshot()
+        return lineage(snapshot.project.state, snapshot.generation, chunk_or_doc_id)
 
     def embed_query(self, query: str) -> Floats:
         """The unit-length vector to search this index's vectors with, wherever they are stored."""

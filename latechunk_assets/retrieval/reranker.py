@@ -12,9 +12,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from latechunk_assets.arrays import Floats
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.hardware import choose_arithmetic, loading
-from latechunk_assets.encoding.models import hub_model_folder, is_folder
-from latechunk_assets.encoding.stock import load_pretrained
+from latechunk_assets.encoding.models.model_files import hub_model_folder, is_folder
+from latechunk_assets.encoding.networks.hardware import choose_arithmetic, loading
+from latechunk_assets.encoding.networks.stock import load_pretrained
 from latechunk_assets.errors import UsageError
 
 PAIRS_IN_A_BATCH = 5

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.choices import Mode
-from latechunk_assets.pipeline.embedder import Embedder
-from latechunk_assets.pipeline.sources import is_below
+from latechunk_assets.documents.listing import is_below
+from latechunk_assets.embedder import Embedder
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.filters import allowed_documents
 from latechunk_assets.retrieval.fusion import fuse, fuse_reranked
@@ -24,9 +24,9 @@ from latechunk_assets.retrieval.hits import (
     StoredChunk,
     checked_query,
 )
+from latechunk_assets.store.lance_table import KEYWORDS, is_among, open_version
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.tables import Row
-from latechunk_assets.store.vector_table import KEYWORDS, is_among, open_version
 
 CANDIDATES = 100
 RERANKED = 30

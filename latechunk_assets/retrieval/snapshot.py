@@ -8,7 +8,6 @@ from dataclasses import replace
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline.documents import chunked_documents, document_from
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.hits import (
     CHUNK_COLUMNS,
@@ -19,6 +18,7 @@ from latechunk_assets.retrieval.hits import (
     checked_query,
 )
 from latechunk_assets.retrieval.searcher import Searcher
+from latechunk_assets.store.document_rows import chunked_documents, document_from
 from latechunk_assets.store.records import Generation, Shard, shard_of
 from latechunk_assets.store.tables import Row, read_rows
 

@@ -11,7 +11,7 @@ from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
 from latechunk_assets.retrieval import hits
 from latechunk_assets.retrieval.index import Index
-from latechunk_assets.serve.comparison import Baselines, evaluations
+from latechunk_assets.serve.beside_naive import Baselines, evaluations
 from latechunk_assets.serve.replies import Comparison, Passage, Refusal, Results, Status
 
 MAX_MARGIN = 1_000_000

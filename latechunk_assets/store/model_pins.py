@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from latechunk_assets.config import Frozen, ModelSettings
-from latechunk_assets.encoding.models import (
+from latechunk_assets.encoding.models.model_files import (
     Model,
     folder_revision,
     hub_model_folder,
@@ -17,7 +17,7 @@ from latechunk_assets.encoding.models import (
     locate_model,
     model_files,
 )
-from latechunk_assets.encoding.profiles import choose_profile, declared_profile
+from latechunk_assets.encoding.models.profiles import choose_profile, declared_profile
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.store.state import State

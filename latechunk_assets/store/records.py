@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal, get_args
 
 from latechunk_assets.config import ChunkerSettings, EmbeddingSettings, Frozen, Language
-from latechunk_assets.encoding.models import Model
+from latechunk_assets.encoding.models.model_files import Model
 from latechunk_assets.fingerprint import fingerprint
 
 Stage = Literal["raw_documents", "sections", "token_spans", "late_chunked_vectors"]

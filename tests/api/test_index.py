@@ -9,7 +9,7 @@ import pytest
 from support import prose, wait_for
 
 from latechunk import Index, LatechunkError, UsageError
-from latechunk_assets.encoding.encoder import Encoder
+from latechunk_assets.encoding.networks.encoder import Encoder
 from latechunk_assets.retrieval import index as index_module
 
 

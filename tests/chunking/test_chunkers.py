@@ -11,7 +11,7 @@ from latechunk_assets.chunking.chunkers import chunk_text
 from latechunk_assets.chunking.edges import split_by_rank
 from latechunk_assets.config import DEFAULT_RERANKER, ChunkerSettings
 from latechunk_assets.documents.document import Section
-from latechunk_assets.encoding.models import hub_model_folder, load_tokenizer
+from latechunk_assets.encoding.models.model_files import hub_model_folder, load_tokenizer
 
 STRATEGIES = ["sentence", "fixed"]
 AWKWARD = [

@@ -13,7 +13,7 @@ from latechunk_assets.defs.build import build_definitions
 from latechunk_assets.defs.instance import prepare_home
 from latechunk_assets.defs.jobs import UPDATE, WORK_TAG
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline import table_writing
+from latechunk_assets.pipeline import vector_table
 from latechunk_assets.store.records import STAGES, shard_of
 
 
@@ -136,7 +136,7 @@ def test_a_full_disk_under_dagsters_own_database_is_one_line(site, monkeypatch):
 def test_a_failed_check_publishes_nothing(site, monkeypatch):
     site.write("a.txt", "Zebra.")
     with monkeypatch.context() as patch:
-        patch.setattr(table_writing, "unit_length", lambda vectors, _: 2 * vectors)
+        patch.setattr(vector_table, "unit_length", lambda vectors, _: 2 * vectors)
         assert "unit_vectors" in site.run("index", status=1).stderr
     assert site.project.generations.live() is None
     site.run("index")

@@ -24,7 +24,7 @@ sys.addaudithook(
 """
 DIES_MIDWAY = """
 import os, signal
-from latechunk_assets.pipeline import embedder
+from latechunk_assets import embedder
 embedder.SECONDS_BETWEEN_SAVES, save, saves = 0, embedder.VectorCache.save, []
 def save_then_die(*arguments, **options):
     saves.append(save(*arguments, **options))

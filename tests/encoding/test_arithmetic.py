@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from support import GRANITE, prose, save_tiny_model
 from workbench import ESSAY, Bench, worst_cosine
 
-from latechunk_assets.encoding import encoder as encoder_module
-from latechunk_assets.encoding.encoder import Encoder
-from latechunk_assets.encoding.hardware import choose_arithmetic
-from latechunk_assets.encoding.int8 import Int8Linear
-from latechunk_assets.encoding.lanes import lanes_for
+from latechunk_assets.encoding.networks import encoder as encoder_module
+from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.encoding.networks.hardware import choose_arithmetic
+from latechunk_assets.encoding.networks.int8 import Int8Linear
+from latechunk_assets.encoding.networks.lanes import lanes_for
 from latechunk_assets.errors import LatechunkError, UsageError
 
 on_x86 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="int8 needs AVX2")

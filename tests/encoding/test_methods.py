@@ -11,8 +11,8 @@ from transformers import AutoModel
 from workbench import ESSAY, Bench, worst_cosine
 
 from latechunk_assets.documents.document import Heading
-from latechunk_assets.encoding.attention import CPU_QUERIES, Visibility
-from latechunk_assets.encoding.layouts import chunk_vectors
+from latechunk_assets.encoding.layouts.methods import chunk_vectors
+from latechunk_assets.encoding.networks.attention import CPU_QUERIES, Visibility
 from latechunk_assets.errors import UsageError
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from latechunk_assets.arrays import unit_length
-from latechunk_assets.encoding.parties import find_parties, share_parties
+from latechunk_assets.encoding.layouts.parties import find_parties, share_parties
 
 CLAUSES = "\n\nThe Supplier shall deliver. We pay the Supplier. The Supplier may charge interest."
 

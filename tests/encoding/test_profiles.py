@@ -4,9 +4,9 @@ import pytest
 from support import save_tiny_model
 
 from latechunk_assets.config import DEFAULT_MODEL, ModelSettings
-from latechunk_assets.encoding.layouts import check_context
-from latechunk_assets.encoding.models import open_model
-from latechunk_assets.encoding.profiles import choose_profile, shipped_profiles
+from latechunk_assets.encoding.layouts.methods import check_context
+from latechunk_assets.encoding.models.model_files import open_model
+from latechunk_assets.encoding.models.profiles import choose_profile, shipped_profiles
 from latechunk_assets.errors import UsageError
 
 

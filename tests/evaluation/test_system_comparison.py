@@ -14,7 +14,7 @@ from latechunk_assets.evaluation.labels import Labels, Span
 from latechunk_assets.evaluation.metrics import Passage
 from latechunk_assets.evaluation.plots import gain_plot
 from latechunk_assets.evaluation.report import html_report
-from latechunk_assets.evaluation.tables import markdown_table, terminal_table
+from latechunk_assets.evaluation.result_tables import markdown_table, terminal_table
 from latechunk_assets.terminal import printable
 
 AWKWARD = "<b>x</b> [red]y[/red] a|b *c* \x1b[32m \ud83d"

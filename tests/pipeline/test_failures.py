@@ -14,14 +14,14 @@ from itertools import count
 import pytest
 from support import paragraph, prose, wait_for
 
+from latechunk_assets import embedder
 from latechunk_assets.errors import UsageError
-from latechunk_assets.pipeline import embedder
-from latechunk_assets.pipeline.audit import diagnose
-from latechunk_assets.pipeline.publish import publish
+from latechunk_assets.pipeline.catalog import publish
+from latechunk_assets.pipeline.diagnosis import diagnose
 from latechunk_assets.pipeline.stages import Stages
+from latechunk_assets.store.lance_table import TableWriter
 from latechunk_assets.store.state import State
 from latechunk_assets.store.vector_cache import VectorCache
-from latechunk_assets.store.vector_table import TableWriter
 
 KILLS = int(os.environ.get("LATECHUNK_TEST_KILLS", "3"))
 WRITES = [

@@ -5,8 +5,8 @@ from support import prose
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import retention
+from latechunk_assets.store.lance_table import TableWriter
 from latechunk_assets.store.vector_cache import VectorCache
-from latechunk_assets.store.vector_table import TableWriter
 
 SECRET = "xylophonequartz"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import prose
 
-from latechunk_assets.pipeline import embedder
+from latechunk_assets import embedder
 from latechunk_assets.store import vector_cache
 from latechunk_assets.store.state import State
 from latechunk_assets.store.vector_cache import VectorCache

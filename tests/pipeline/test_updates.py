@@ -7,8 +7,8 @@ from support import GRANITE, paragraph, prose, save_tiny_model
 
 from latechunk_assets.documents.reading import FileReader
 from latechunk_assets.errors import LatechunkError
-from latechunk_assets.pipeline import scan
 from latechunk_assets.pipeline.plan import make_plan
+from latechunk_assets.pipeline.raw_documents import scan
 from latechunk_assets.store import model_pins
 from latechunk_assets.store.records import shard_of
 

@@ -6,19 +6,19 @@ from support import prose
 
 from latechunk_assets.retrieval.hits import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
-from latechunk_assets.store import vector_table
+from latechunk_assets.store import lance_table
 
 
 def indexed_columns(site):
     project = site.project
-    table = vector_table.open_version(project.state, project.generations.live().vectors)
+    table = lance_table.open_version(project.state, project.generations.live().vectors)
     return {index.columns[0] for index in table.list_indices()}
 
 
 @pytest.fixture
 def large(site, monkeypatch):
-    monkeypatch.setattr(vector_table, "LARGE_TABLE_ROWS", 300)
-    monkeypatch.setattr(vector_table, "UNINDEXED_WRITES", 2)
+    monkeypatch.setattr(lance_table, "LARGE_TABLE_ROWS", 300)
+    monkeypatch.setattr(lance_table, "UNINDEXED_WRITES", 2)
     site.write_rows("rows.jsonl", [{"_id": str(it), "text": prose(it, 1)} for it in range(400)])
     site.write("a.txt", "Zebra.")
     site.update()

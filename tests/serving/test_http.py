@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import prose, wait_for
 
-from latechunk_assets.encoding.encoder import Encoder
+from latechunk_assets.encoding.networks.encoder import Encoder
 
 TOKEN = "a-token-for-the-tests"
 

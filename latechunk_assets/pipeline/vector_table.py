@@ -6,15 +6,13 @@ from contextlib import suppress
 
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.errors import LatechunkError, first_line
-from latechunk_assets.pipeline.documents import ChunkedDocument, chunked_documents, versions
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
+from latechunk_assets.store.document_rows import ChunkedDocument, chunked_documents, versions
 from latechunk_assets.store.generations import table_folder
-from latechunk_assets.store.records import Generation, VectorVersion, is_due, now
-from latechunk_assets.store.state import State
-from latechunk_assets.store.vector_table import (
+from latechunk_assets.store.lance_table import (
     KEYWORDS,
     LANCE_ERRORS,
     TableWriter,
@@ -22,6 +20,8 @@ from latechunk_assets.store.vector_table import (
     open_version,
     rows_by_version,
 )
+from latechunk_assets.store.records import Generation, VectorVersion, is_due, now
+from latechunk_assets.store.state import State
 
 # Each update of its indices leaves the old ones in a table. A new table sheds them.
 MOST_INDEX_COPIES = 30

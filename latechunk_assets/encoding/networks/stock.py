@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModel
 from transformers.utils import logging as transformers_logging
 
-from latechunk_assets.encoding.attention import PADDING_SEGMENT, Visibility, attend
-from latechunk_assets.encoding.hardware import Arithmetic
-from latechunk_assets.encoding.models import Model
-from latechunk_assets.encoding.windows import Role
+from latechunk_assets.encoding.layouts.windows import Role
+from latechunk_assets.encoding.models.model_files import Model
+from latechunk_assets.encoding.networks.attention import PADDING_SEGMENT, Visibility, attend
+from latechunk_assets.encoding.networks.hardware import Arithmetic
 from latechunk_assets.errors import UsageError
 
 IMPLEMENTATION = "latechunk"

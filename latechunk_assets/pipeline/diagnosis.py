@@ -1,48 +1,17 @@
-"""Where a chunk came from, and whether the stores are sound."""
+"""Whether the stores are sound."""
 
-import json
 from dataclasses import dataclass
 from itertools import product
 
 import pyarrow as pa
 
-from latechunk_assets.errors import LatechunkError, UsageError
-from latechunk_assets.pipeline.checks import CHECKS, Inspection
+from latechunk_assets.errors import LatechunkError
+from latechunk_assets.pipeline.invariants import CHECKS, Inspection
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.catalog import open_catalog, select
 from latechunk_assets.store.generations import LANCE_FOLDER
+from latechunk_assets.store.lance_table import LANCE_ERRORS
 from latechunk_assets.store.records import STAGES, Generation
-from latechunk_assets.store.vector_table import LANCE_ERRORS
-
-_DOCUMENT = """
-    SELECT doc_id, path, line, sha256, title, version, stale FROM documents
-    WHERE doc_id = $1 OR doc_id IN (SELECT doc_id FROM chunks WHERE chunk_id = $1)
-    ORDER BY doc_id = $1 DESC
-"""
-_CHUNKS = """
-    SELECT * EXCLUDE (doc_id) FROM chunks
-    WHERE doc_id = $1 AND $2 IN (doc_id, chunk_id) ORDER BY position
-"""
-
-
-def lineage(project: Project, name: str) -> tables.Row:
-    """The history of a document and its chunks, or of one chunk, given either's id."""
-    generation = project.generations.require_live()
-    with open_catalog(project.state, generation) as catalog:
-        documents = select(catalog, _DOCUMENT, name).to_pylist()
-        if not documents:
-            raise UsageError(
-                f"No document or chunk has the id {name!r}. `latechunk search --json` shows both."
-            )
-        chunks = select(catalog, _CHUNKS, documents[0]["doc_id"], name).to_pylist()
-    return {
-        "generation": generation.number,
-        "published_by_run": generation.run_id,
-        "settings": json.loads(generation.recipe.model_dump_json()),
-        "document": documents[0],
-        "chunks": chunks,
-    }
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from functools import partial, reduce
 import torch
 from torch import Tensor, nn
 
-from latechunk_assets.encoding.prepacking import PrepackedLinear
+from latechunk_assets.encoding.networks.prepacking import PrepackedLinear
 
 BLOCK = 32
 _TINY = 1e-12

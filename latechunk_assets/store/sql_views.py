@@ -31,7 +31,7 @@ def open_catalog(state: State, generation: Generation) -> duckdb.DuckDBPyConnect
     connection.register("generations", pa.Table.from_pylist(generations))
     connection.register("problems", pa.Table.from_pylist(problems, _PROBLEMS))
     connection.register("evaluations", history.read_history(state))
-    connection.execute(resources.files(__package__).joinpath("catalog.sql").read_text())
+    connection.execute(resources.files(__package__).joinpath("sql_views.sql").read_text())
 
     connection.execute("SET temp_directory = ''")
     connection.execute("SET enable_external_access = false")

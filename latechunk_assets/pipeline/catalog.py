@@ -2,7 +2,7 @@
 
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.stages import Stages
-from latechunk_assets.pipeline.table_writing import next_version, write_table
+from latechunk_assets.pipeline.vector_table import next_version, write_table
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.records import Generation, is_due, now

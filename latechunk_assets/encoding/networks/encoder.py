@@ -11,20 +11,20 @@ from torch import Tensor, nn
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.attention import PADDING_SEGMENT, Visibility
-from latechunk_assets.encoding.hardware import (
+from latechunk_assets.encoding.layouts.windows import HIDDEN, Segment, Window
+from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
+from latechunk_assets.encoding.networks.attention import PADDING_SEGMENT, Visibility
+from latechunk_assets.encoding.networks.hardware import (
     Arithmetic,
     choose_arithmetic,
     has_onednn,
     keep_freed_memory,
     loading,
 )
-from latechunk_assets.encoding.int8 import quantize
-from latechunk_assets.encoding.lanes import in_lanes, lanes_for
-from latechunk_assets.encoding.models import Model, load_tokenizer
-from latechunk_assets.encoding.modernbert import ModernBert, is_plain_modernbert
-from latechunk_assets.encoding.prepacking import prepack
-from latechunk_assets.encoding.windows import HIDDEN, Segment, Window
+from latechunk_assets.encoding.networks.int8 import quantize
+from latechunk_assets.encoding.networks.lanes import in_lanes, lanes_for
+from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
+from latechunk_assets.encoding.networks.prepacking import prepack
 from latechunk_assets.errors import LatechunkError
 
 # A processor is fastest while a batch stays in its cache. An accelerator wants all it can get.
@@ -137,7 +137,7 @@ class Encoder:
 def _network(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
     if is_plain_modernbert(folder) and not _is_modified(model):
         return ModernBert(folder, arithmetic)
-    from latechunk_assets.encoding.stock import StockNetwork  # Seconds, for transformers.
+    from latechunk_assets.encoding.networks.stock import StockNetwork  # Seconds, for transformers.
 
     return StockNetwork(model, folder, arithmetic)
 

@@ -15,10 +15,10 @@ from latechunk_assets.choices import Layout
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.edges import Strength, rank, split_by_rank, strength_before
 from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.encoding.head import Heads
-from latechunk_assets.encoding.parties import share_parties
-from latechunk_assets.encoding.profiles import Profile
-from latechunk_assets.encoding.windows import HIDDEN, Segment, Window
+from latechunk_assets.encoding.layouts.head import Heads
+from latechunk_assets.encoding.layouts.parties import share_parties
+from latechunk_assets.encoding.layouts.windows import HIDDEN, Segment, Window
+from latechunk_assets.encoding.models.profiles import Profile
 from latechunk_assets.errors import UsageError
 
 FEWEST_CHUNKS_IN_CONTEXT = 3

@@ -8,8 +8,8 @@ from typing import Any
 
 from latechunk_assets.chunking.tokens import Tokenizer
 from latechunk_assets.config import Frozen, ModelSettings
-from latechunk_assets.encoding.profiles import Profile, choose_profile, declared_profile
-from latechunk_assets.encoding.windows import Window
+from latechunk_assets.encoding.layouts.windows import Window
+from latechunk_assets.encoding.models.profiles import Profile, choose_profile, declared_profile
 from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.fingerprint import file_sha256, fingerprint
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from latechunk_assets.pipeline.documents import generation_documents, generation_versions
-from latechunk_assets.pipeline.table_writing import chunks_by_version
+from latechunk_assets.pipeline.vector_table import chunks_by_version
+from latechunk_assets.store.document_rows import generation_documents, generation_versions
+from latechunk_assets.store.lance_table import is_among, open_version, rows_by_version
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.state import State
-from latechunk_assets.store.vector_table import is_among, open_version, rows_by_version
 
 LENGTH_TOLERANCE = 1e-3
 # Past this many documents, a filter by id costs more than reading every row.

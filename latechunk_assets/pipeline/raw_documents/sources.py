@@ -1,9 +1,9 @@
 """A listing of the source, dealt out to the shards."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from latechunk_assets.buckets import S3Url
 from latechunk_assets.documents.bucket import downloaded, list_bucket
@@ -14,10 +14,10 @@ from latechunk_assets.documents.reading import (
     holds_many,
     reader_version,
 )
-from latechunk_assets.encoding.models import is_folder
+from latechunk_assets.encoding.models.model_files import is_folder
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.documents import document_row
 from latechunk_assets.project import Project
+from latechunk_assets.store.document_rows import document_row
 from latechunk_assets.store.records import RawReceipt, is_due, shard_of
 from latechunk_assets.store.tables import Row
 
@@ -72,8 +72,3 @@ def shard_sources(project: Project, listing: Listing) -> dict[str, ShardSource]:
         shard: ShardSource(shard, len(shards), listing.folder, stamps[shard], listing.unlisted)
         for shard in shards
     }
-
-
-def is_below(path: str, folders: Collection[str]) -> bool:
-    """Whether a path is one of these, or inside one."""
-    return bool(folders) and any(str(it) in folders for it in (path, *PurePosixPath(path).parents))

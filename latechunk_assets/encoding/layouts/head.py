@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.encoding.parties import find_parties
+from latechunk_assets.encoding.layouts.parties import find_parties
 
 SHORTEST_OPENING = 12
 

@@ -8,8 +8,8 @@ from latechunk_assets.documents.reading import (
 )
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.scan import Scan, may_pass, next_try
-from latechunk_assets.pipeline.sources import ShardSource
+from latechunk_assets.pipeline.raw_documents.scan import Scan, may_pass, next_try
+from latechunk_assets.pipeline.raw_documents.sources import ShardSource
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.records import RawReceipt, now

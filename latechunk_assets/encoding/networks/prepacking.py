@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from latechunk_assets.encoding.hardware import CPU_TILE_TOKENS
+from latechunk_assets.encoding.networks.hardware import CPU_TILE_TOKENS
 
 
 class PrepackedLinear(nn.Module):

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
 from latechunk_assets.documents.limits import CANNOT_OPEN
+from latechunk_assets.documents.listing import is_below
 from latechunk_assets.documents.reading import (
     FileReader,
     UnreadableFile,
 )
 from latechunk_assets.fingerprint import file_sha256
-from latechunk_assets.pipeline.sources import ShardSource, is_below
+from latechunk_assets.pipeline.raw_documents.sources import ShardSource
 from latechunk_assets.progress import progress
 from latechunk_assets.store import tables
 from latechunk_assets.store.records import Problem, RawReceipt, is_due, now, shard_of

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import dagster as dg
 
 from latechunk_assets.defs.resources import ProjectResource
-from latechunk_assets.pipeline.checks import CHECKS, Inspection
-from latechunk_assets.pipeline.publish import reject_draft
+from latechunk_assets.pipeline.catalog import reject_draft
+from latechunk_assets.pipeline.invariants import CHECKS, Inspection
 
 FAULTS_SHOWN = 100
 

@@ -14,9 +14,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import embedding, gelu, layer_norm
 
-from latechunk_assets.encoding.attention import Visibility, attend
-from latechunk_assets.encoding.hardware import CPU_TILE_TOKENS, Arithmetic
-from latechunk_assets.encoding.windows import Role
+from latechunk_assets.encoding.layouts.windows import Role
+from latechunk_assets.encoding.networks.attention import Visibility, attend
+from latechunk_assets.encoding.networks.hardware import CPU_TILE_TOKENS, Arithmetic
 
 _WEIGHTS = "model.safetensors"
 _PLAIN = {"model_type": "modernbert", "hidden_activation": "gelu"} | dict.fromkeys(

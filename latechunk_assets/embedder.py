@@ -11,17 +11,17 @@ import numpy as np
 from latechunk_assets.arrays import Floats
 from latechunk_assets.choices import Layout
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.layouts import Layouts, chunk_vectors
-from latechunk_assets.encoding.models import Model, load_tokenizer
-from latechunk_assets.encoding.windows import Window
-from latechunk_assets.pipeline.documents import ChunkedDocument
+from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
+from latechunk_assets.encoding.layouts.windows import Window
+from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
+from latechunk_assets.store.document_rows import ChunkedDocument
 from latechunk_assets.store.model_pins import model_folder
 from latechunk_assets.store.state import State
 from latechunk_assets.store.tables import Row
 from latechunk_assets.store.vector_cache import VectorCache
 
 if TYPE_CHECKING:
-    from latechunk_assets.encoding.encoder import Encoder
+    from latechunk_assets.encoding.networks.encoder import Encoder
 
 # Windows are sorted by length within a group, and the cache is asked once for it.
 GROUP_TOKENS = 200_000
@@ -63,7 +63,7 @@ class Embedder:
 
     @cached_property
     def encoder(self) -> "Encoder":
-        from latechunk_assets.encoding.encoder import load_encoder  # Seconds, for torch.
+        from latechunk_assets.encoding.networks.encoder import load_encoder  # Seconds, for torch.
 
         folder = model_folder(self._state, self._model, weights=True)
         return load_encoder(self._model, folder, self._precision)

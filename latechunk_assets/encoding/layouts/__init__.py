@@ -1,0 +1,1 @@
+"""How a document's chunks are laid out in windows. Nothing here needs torch."""

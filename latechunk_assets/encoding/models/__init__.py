@@ -1,0 +1,1 @@
+"""A model's files, and the profile that says how to use it."""

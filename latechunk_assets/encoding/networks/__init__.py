@@ -1,0 +1,1 @@
+"""The networks and their kernels, and the one encoder that runs them."""

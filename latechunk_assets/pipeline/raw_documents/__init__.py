@@ -1,0 +1,1 @@
+"""From the source's files to rows of documents."""

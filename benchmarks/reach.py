@@ -7,7 +7,7 @@ from statistics import fmean
 from latechunk_assets.evaluation.metrics import relevant_chunks
 from latechunk_assets.evaluation.testbed import Testbed, passages
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 
 

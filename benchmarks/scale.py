@@ -20,7 +20,7 @@ from latechunk_assets.encoding.layouts.windows import Segment, Window
 from latechunk_assets.pipeline.catalog import publish
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store.lance_table import open_version
 

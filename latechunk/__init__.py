@@ -6,7 +6,7 @@ The integrations are modules of their own: `latechunk.dagster`, `.langchain` and
 from latechunk.embedding import Chunk, EmbeddedText, embed_chunks, embed_query
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import LatechunkError, UsageError
-from latechunk_assets.retrieval.hits import Hit, StoredChunk
+from latechunk_assets.retrieval.hits import Hit, Hits, StoredChunk
 from latechunk_assets.retrieval.index import Index, Options
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Document",
     "EmbeddedText",
     "Hit",
+    "Hits",
     "Index",
     "LatechunkError",
     "Options",

@@ -23,7 +23,7 @@ from latechunk_assets.encoding.layouts.methods import Layouts, check_context, ch
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.errors import UsageError
-from latechunk_assets.retrieval.hits import checked_query
+from latechunk_assets.retrieval.options import checked_query
 from latechunk_assets.store.document_rows import chunk_document
 
 _METHOD, _MAX_TOKENS = EmbeddingSettings().method, ChunkerSettings().max_tokens

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -58,6 +59,12 @@ def _hub_name_or_folder(name: str, info: ValidationInfo) -> str:
     return str(folder) if folder.is_dir() or name.startswith((".", "~")) else name
 
 
+def _device_name(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
+        raise ValueError("Choose auto, cpu, cuda, cuda:1 or mps")
+    return name
+
+
 def _cron_expression(expression: str) -> str:
     try:
         CronSim(expression, datetime.now())
@@ -69,6 +76,7 @@ def _cron_expression(expression: str) -> str:
 ProjectPath = Annotated[Path, AfterValidator(_beside_config)]
 Location = Annotated[Path | S3Url, PlainValidator(_folder_or_bucket), PlainSerializer(str)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
+Device = Annotated[str, AfterValidator(_device_name)]
 
 
 class Frozen(BaseModel):
@@ -86,6 +94,7 @@ class ModelSettings(Frozen):
     name: ModelName = DEFAULT_MODEL
     revision: str | None = None
     precision: Precision = "auto"
+    device: Device = "auto"
     trust_remote_code: bool = False
     # Each of these overrides the model's profile.
     pooling: Pooling | None = None

@@ -10,7 +10,7 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats
 from latechunk_assets.choices import Layout
-from latechunk_assets.config import Precision
+from latechunk_assets.config import ModelSettings
 from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
@@ -52,8 +52,8 @@ class Embedded:
 
 
 class Embedder:
-    def __init__(self, state: State, model: Model, precision: Precision) -> None:
-        self._state, self._model, self._precision = state, model, precision
+    def __init__(self, state: State, model: Model, settings: ModelSettings) -> None:
+        self._state, self._model, self._settings = state, model, settings
         self.usage = Usage()
 
     @cached_property
@@ -66,7 +66,7 @@ class Embedder:
         from latechunk_assets.encoding.networks.encoder import load_encoder  # Seconds, for torch.
 
         folder = model_folder(self._state, self._model, weights=True)
-        return load_encoder(self._model, folder, self._precision)
+        return load_encoder(self._model, folder, self._settings.precision)
 
     @cached_property
     def cache(self) -> VectorCache:
@@ -142,7 +142,9 @@ class Embedder:
     def _encode(
         self, windows: dict[str, Window], advance: Callable[[int], object]
     ) -> dict[str, Floats]:
-        keys, batches = list(windows), self.encoder.encode_in_batches(list(windows.values()))
+        from latechunk_assets.encoding.networks.encoder import pool
+
+        keys, batches = list(windows), self.encoder.encode_in_batches(list(windows.values()), pool)
         encoded: dict[str, Floats] = {}
         unsaved: dict[str, Floats] = {}
         packs = []

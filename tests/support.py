@@ -21,7 +21,7 @@ from latechunk_assets.pipeline.catalog import publish
 from latechunk_assets.pipeline.plan import make_plan
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 
 GRANITE = "ibm-granite/granite-embedding-small-english-r2"

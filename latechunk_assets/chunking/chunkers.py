@@ -33,6 +33,8 @@ class Chunk:
     token_end: int
     section: int
     headings: tuple[str, ...] = ()
+    table_header: str = ""
+    """The caption, units and column headers of the table that the chunk is part of."""
 
 
 def chunk_text(

@@ -30,7 +30,8 @@ def search(
 ) -> None:
     """Rank the chunks for QUERY, or for each query in a file."""
     from latechunk_assets.evaluation.labels import read_queries
-    from latechunk_assets.retrieval.hits import SearchOptions, parse_where, search_reply
+    from latechunk_assets.retrieval.hits import search_reply
+    from latechunk_assets.retrieval.options import SearchOptions, parse_where
     from latechunk_assets.retrieval.searcher import Searcher
 
     if (query is None) == (queries is None):

@@ -15,6 +15,16 @@ class Heading:
 
 
 @dataclass(frozen=True, slots=True)
+class Table:
+    """A stretch of the text with a line for each row, and ` | ` between its cells."""
+
+    start: int
+    end: int
+    header: str
+    """What a row cannot be read without: lines of caption and units, then the header rows."""
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     doc_id: str
     text: str
@@ -25,6 +35,9 @@ class Document:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     line: int | None = None
     """The document's line in a file that holds many."""
+    tables: tuple[Table, ...] = ()
+    omissions: tuple[str, ...] = ()
+    """The parts of the file that could not be read, each with its place and cause."""
 
 
 @dataclass(frozen=True, slots=True)

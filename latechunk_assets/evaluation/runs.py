@@ -15,7 +15,7 @@ from latechunk_assets.evaluation.results import Evaluation
 from latechunk_assets.evaluation.testbed import DEPTH, Testbed, passages
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.progress import progress
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import history
 from latechunk_assets.store.records import Recipe, now

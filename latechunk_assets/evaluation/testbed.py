@@ -50,8 +50,8 @@ class Testbed:
 
     @cached_property
     def embedder(self) -> Embedder:
-        precision = self.project.settings.model.precision
-        return Embedder(self.project.state, self.generation.recipe.model, precision)
+        settings = self.project.settings.model
+        return Embedder(self.project.state, self.generation.recipe.model, settings)
 
     @cached_property
     def doc_ids(self) -> frozenset[str]:

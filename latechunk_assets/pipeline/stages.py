@@ -73,7 +73,7 @@ class Stages:
     @cached_property
     def embedder(self) -> Embedder:
         project = self.project
-        return Embedder(project.state, project.recipe.model, project.settings.model.precision)
+        return Embedder(project.state, project.recipe.model, project.settings.model)
 
     @cached_property
     def _sources(self) -> dict[str, ShardSource]:

@@ -89,7 +89,7 @@ def _files(project: Project, raws: Iterable[RawReceipt | None]) -> dict[str, tab
 
 def tokens_to_encode(project: Project, plan: Plan) -> int:
     recipe, state = project.recipe, project.state
-    embedder = Embedder(state, recipe.model, project.settings.model.precision)
+    embedder = Embedder(state, recipe.model, project.settings.model)
     live = project.generations.live_if_whole()
     missing: dict[str, int] = {}
     with FileReader() as reader:

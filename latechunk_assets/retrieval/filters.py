@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from latechunk_assets.documents.listing import path_patterns
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.state import State
 from latechunk_assets.store.tables import read_rows

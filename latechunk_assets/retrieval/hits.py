@@ -1,38 +1,11 @@
-"""What a search is asked, and what it returns."""
+"""What a search returns."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, get_args
+from typing import Any
 
-from latechunk_assets.choices import Mode
-from latechunk_assets.errors import UsageError
-
-MAX_HITS = 1_000
-MAX_QUERY_CHARACTERS = 10_000
-MAX_NEIGHBOURS = 20
 CHUNK_COLUMNS = ["doc_id", "start", "end", "text", "page", "headings", "chunk_id"]
-
-
-@dataclass(frozen=True, slots=True)
-class SearchOptions:
-    k: int = 10
-    mode: Mode | None = None
-    """By default, and so too for `rerank`, what the project's settings say."""
-    rerank: bool | None = None
-    paths: tuple[str, ...] = ()
-    """Patterns as in a .gitignore file. A document's file must match one of them."""
-    where: Mapping[str, str] = field(default_factory=dict)
-    """Values that a document's metadata must have."""
-    doc_ids: frozenset[str] | None = None
-    neighbours: int = 0
-    """How many chunks to return from each side of a hit."""
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.k <= MAX_HITS:
-            raise UsageError(f"k is {self.k}. Ask for 1 to {MAX_HITS:,} hits.")
-        if self.mode not in (None, *get_args(Mode)):
-            raise UsageError(f"mode is {self.mode!r}. Choose from {', '.join(get_args(Mode))}.")
-        check_neighbours(self.neighbours)
+CHUNK_COLUMNS += ["page_end", "table_header"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +17,18 @@ class StoredChunk:
     page: int | None
     headings: list[str]
     chunk_id: str
+    page_end: int | None = field(default=None, kw_only=True)
+    table_header: str = field(default="", kw_only=True)
+    """In a table: its caption, units and column headers."""
 
     @property
     def citation(self) -> str:
         """Such as "contracts/acme.pdf, page 3 > 4. Delivery"."""
-        place = self.doc_id + (f", page {self.page}" if self.page else "")
+        place = self.doc_id
+        if self.page_end and self.page_end != self.page:
+            place += f", pages {self.page}–{self.page_end}"
+        elif self.page:
+            place += f", page {self.page}"
         return " > ".join([place, *self.headings])
 
     @property
@@ -65,6 +45,12 @@ class Hit(StoredChunk):
     """The file can no longer be read, and this is its last good text."""
     before: tuple[StoredChunk, ...] = ()
     after: tuple[StoredChunk, ...] = ()
+    path: str = ""
+    """Its document's file. `title` and `metadata` are its document's too."""
+    title: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    copies: tuple[str, ...] = ()
+    """The ids of the other documents with the same text."""
 
     @property
     def passage(self) -> str:
@@ -72,32 +58,23 @@ class Hit(StoredChunk):
         return "\n\n".join(chunk.text for chunk in (*self.before, self, *self.after))
 
     def to_json(self) -> dict[str, Any]:
-        optional = ("stale", "before", "after")
+        optional = ("stale", "before", "after", "copies", "table_header")
         return {key: value for key, value in asdict(self).items() if value or key not in optional}
 
 
-def search_reply(query: str, hits: Iterable[Hit]) -> dict[str, Any]:
-    return {"query": query, "hits": [hit.to_json() for hit in hits]}
+class Hits(list[Hit]):
+    """The hits of one query, best first."""
+
+    def __init__(
+        self, hits: Iterable[Hit] = (), *, weak: bool = True, notes: Iterable[str] = ()
+    ) -> None:
+        super().__init__(hits)
+        self.weak = weak
+        """Whether even the best hit is a poor match."""
+        self.notes = tuple(notes)
+        """What to tell the user about the index that answered, if anything is amiss."""
 
 
-def parse_where(conditions: Iterable[str]) -> dict[str, str]:
-    parts = [condition.partition("=") for condition in conditions]
-    if not all(equals for _, equals, _ in parts):
-        raise UsageError("A `where` condition is KEY=VALUE, such as year=2024.")
-    return {key: value for key, _, value in parts}
-
-
-def check_neighbours(neighbours: int) -> None:
-    if not 0 <= neighbours <= MAX_NEIGHBOURS:
-        raise UsageError(f"neighbours is {neighbours}. Ask for 0 to {MAX_NEIGHBOURS}.")
-
-
-def checked_query(query: str) -> str:
-    if not query.strip():
-        raise UsageError("The query is empty. Give some words to search for.")
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise UsageError(
-            f"The query has {len(query):,} characters. Shorten it to {MAX_QUERY_CHARACTERS:,}."
-        )
-    # Bytes of another encoding reach us from a shell as lone surrogates.
-    return query.encode(errors="replace").decode()
+def search_reply(query: str, hits: Hits) -> dict[str, Any]:
+    reply = {"query": query, "hits": [hit.to_json() for hit in hits], "weak": hits.weak}
+    return reply | ({"notes": hits.notes} if hits.notes else {})

@@ -16,7 +16,8 @@ from latechunk_assets.config import CONFIG_NAME, load_settings
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.hits import Hit, SearchOptions, StoredChunk
+from latechunk_assets.retrieval.hits import Hits, StoredChunk
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot
 from latechunk_assets.terminal import printable
 
@@ -52,11 +53,11 @@ class Index:
     def generation(self) -> int:
         return self.snapshot().generation.number
 
-    def search(self, query: str, **options: Unpack[Options]) -> list[Hit]:
+    def search(self, query: str, **options: Unpack[Options]) -> Hits:
         """The chunks that answer a query, best first."""
         return self.search_many([query], **options)[0]
 
-    def search_many(self, queries: Sequence[str], **options: Unpack[Options]) -> list[list[Hit]]:
+    def search_many(self, queries: Sequence[str], **options: Unpack[Options]) -> list[Hits]:
         """The hits of each query, all from one generation. Faster than one query at a time."""
         if isinstance(queries, str):
             raise UsageError("search_many takes a list of queries. For one, call search.")

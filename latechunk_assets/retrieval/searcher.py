@@ -17,13 +17,8 @@ from latechunk_assets.embedder import Embedder
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.filters import allowed_documents
 from latechunk_assets.retrieval.fusion import fuse, fuse_reranked
-from latechunk_assets.retrieval.hits import (
-    CHUNK_COLUMNS,
-    Hit,
-    SearchOptions,
-    StoredChunk,
-    checked_query,
-)
+from latechunk_assets.retrieval.hits import CHUNK_COLUMNS, Hit, Hits, StoredChunk
+from latechunk_assets.retrieval.options import SearchOptions, checked_query
 from latechunk_assets.store.lance_table import KEYWORDS, is_among, open_version
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.tables import Row
@@ -48,25 +43,27 @@ class Searcher:
         self._table = open_version(project.state, self.generation.vectors)
         self._stale_paths = {problem.path for problem in self.generation.problems}
         model = self.generation.recipe.model
-        self.embedder = Embedder(project.state, model, self._settings.model.precision)
+        self.embedder = Embedder(project.state, model, self._settings.model)
 
     def search(
         self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
-    ) -> Iterator[list[Hit]]:
+    ) -> Iterator[Hits]:
         """The hits of each query, best first. `vectors` are the queries', if they are known."""
         queries = list(map(checked_query, queries))
         mode = options.mode or self._settings.search.mode
         rerank = self._settings.search.rerank if options.rerank is None else options.rerank
         doc_ids = allowed_documents(self._project.state, self.generation, options)
         if doc_ids == frozenset() or not self.generation.chunks:
-            yield from ([] for _ in queries)
+            yield from (Hits() for _ in queries)
             return
         where = None if doc_ids is None else is_among("doc_id", doc_ids)
         depth = max(options.k, RERANKED) if rerank else options.k
         for query, vector in zip(queries, self._vectors(queries, mode, vectors), strict=True):
             rows = self._ranked(query, vector, mode, depth, where)
             rows = self._reranked(query, rows) if rerank and rows else rows
-            yield [self._hit(row, options.neighbours) for row in rows[: options.k]]
+            yield Hits(
+                (self._hit(it, options.neighbours) for it in rows[: options.k]), weak=not rows
+            )
 
     def _vectors(self, queries: list[str], mode: Mode, known: Floats | None) -> Iterator[Any]:
         dimensions = self.generation.recipe.embedding.dimensions

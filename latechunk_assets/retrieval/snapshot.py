@@ -9,14 +9,8 @@ from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.hits import (
-    CHUNK_COLUMNS,
-    Hit,
-    SearchOptions,
-    StoredChunk,
-    check_neighbours,
-    checked_query,
-)
+from latechunk_assets.retrieval.hits import CHUNK_COLUMNS, Hits, StoredChunk
+from latechunk_assets.retrieval.options import SearchOptions, check_neighbours, checked_query
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store.document_rows import chunked_documents, document_from
 from latechunk_assets.store.records import Generation, Shard, shard_of
@@ -45,7 +39,7 @@ class Snapshot:
 
     def search(
         self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
-    ) -> list[list[Hit]]:
+    ) -> list[Hits]:
         queries = list(map(checked_query, queries))
         if (options.mode or self.project.settings.search.mode) != "keyword":
             self.warm_up()

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
-from latechunk_assets.retrieval import hits
+from latechunk_assets.retrieval import hits, options
 from latechunk_assets.retrieval.index import Index
 from latechunk_assets.serve.beside_naive import Baselines, evaluations
 from latechunk_assets.serve.replies import Comparison, Passage, Refusal, Results, Status
@@ -17,9 +17,11 @@ from latechunk_assets.serve.replies import Comparison, Passage, Refusal, Results
 MAX_MARGIN = 1_000_000
 MAX_FILTERS = 100
 
-Words = Annotated[str, Query(max_length=hits.MAX_QUERY_CHARACTERS, description="The query.")]
-HitCount = Annotated[int, Query(ge=1, le=hits.MAX_HITS, description="How many hits.")]
-Neighbours = Annotated[int, Query(ge=0, le=hits.MAX_NEIGHBOURS, description="Chunks on each side.")]
+Words = Annotated[str, Query(max_length=options.MAX_QUERY_CHARACTERS, description="The query.")]
+HitCount = Annotated[int, Query(ge=1, le=options.MAX_HITS, description="How many hits.")]
+Neighbours = Annotated[
+    int, Query(ge=0, le=options.MAX_NEIGHBOURS, description="Chunks on each side.")
+]
 Margin = Annotated[int, Query(ge=0, le=MAX_MARGIN, description="Characters on this side.")]
 Paths = Annotated[tuple[str, ...], Query(max_length=MAX_FILTERS, description="As in .gitignore.")]
 Conditions = Annotated[tuple[str, ...], Query(max_length=MAX_FILTERS, description="KEY=VALUE.")]
@@ -39,7 +41,7 @@ def api_routes(index: Index) -> APIRouter:
     ) -> JSONResponse:
         """The reply of `latechunk search --json`."""
         found = index.search(
-            q, k=k, mode=mode, paths=path, where=hits.parse_where(where), neighbours=neighbours
+            q, k=k, mode=mode, paths=path, where=options.parse_where(where), neighbours=neighbours
         )
         return JSONResponse(hits.search_reply(q, found))
 

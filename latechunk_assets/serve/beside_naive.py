@@ -11,7 +11,8 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.evaluation.testbed import Testbed
-from latechunk_assets.retrieval.hits import Hit, SearchOptions
+from latechunk_assets.retrieval.hits import Hit
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot, stored_chunk
 from latechunk_assets.serve.replies import Comparison
 from latechunk_assets.store import history

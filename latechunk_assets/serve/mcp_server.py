@@ -9,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from latechunk_assets.choices import Mode
 from latechunk_assets.errors import LatechunkError, needs_extra
-from latechunk_assets.retrieval.hits import MAX_NEIGHBOURS, StoredChunk
+from latechunk_assets.retrieval.hits import StoredChunk
 from latechunk_assets.retrieval.index import Index
+from latechunk_assets.retrieval.options import MAX_NEIGHBOURS
 
 with needs_extra("mcp"):
     from mcp.server import MCPServer

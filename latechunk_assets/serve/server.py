@@ -6,7 +6,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from latechunk_assets.errors import UsageError
-from latechunk_assets.retrieval.hits import MAX_QUERY_CHARACTERS
+from latechunk_assets.retrieval.options import MAX_QUERY_CHARACTERS
 
 # A character of a query takes up to twelve bytes in a URL.
 LONGEST_REQUEST = 12 * MAX_QUERY_CHARACTERS + 65_536

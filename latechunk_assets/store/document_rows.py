@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from latechunk_assets.chunking.chunkers import Chunk, chunk_text
 from latechunk_assets.chunking.tokens import Tokenizer
 from latechunk_assets.config import ChunkerSettings
-from latechunk_assets.documents.document import Document, Heading
+from latechunk_assets.documents.document import Document, Heading, Table
 from latechunk_assets.documents.sections import page_at, split_sections
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.store.records import Generation, Receipt
@@ -42,6 +42,7 @@ def document_row(document: Document, path: str) -> Row:
         "text": document.text,
         "headings": [asdict(heading) for heading in document.headings],
         "page_starts": document.page_starts,
+        "tables": [asdict(table) for table in document.tables],
         "metadata": json.dumps(document.metadata, ensure_ascii=False, default=str),
     }
     return content | {"version": fingerprint(content), "line": document.line}
@@ -49,7 +50,9 @@ def document_row(document: Document, path: str) -> Row:
 
 def document_from(row: Row) -> Document:
     headings = tuple(Heading(**heading) for heading in row["headings"])
-    return Document(row["doc_id"], row["text"], row["title"], headings, tuple(row["page_starts"]))
+    tables = tuple(Table(**table) for table in row["tables"] or ())
+    pages = tuple(row["page_starts"])
+    return Document(row["doc_id"], row["text"], row["title"], headings, pages, tables=tables)
 
 
 def chunk_rows(document: Document, chunks: Sequence[Chunk]) -> Iterator[Row]:
@@ -63,6 +66,7 @@ def chunk_rows(document: Document, chunks: Sequence[Chunk]) -> Iterator[Row]:
             "chunk_id": fingerprint(document.doc_id, text, seen[text])[:CHUNK_ID_DIGITS],
             "position": position,
             "page": page_at(document, chunk.start),
+            "page_end": page_at(document, chunk.end - 1),
         }
 
 

@@ -17,6 +17,7 @@ BATCH_BYTES = 8_000_000
 Row = dict[str, Any]
 _TEXT, _NUMBER, _TIME = pa.string(), pa.int32(), pa.timestamp("us")
 _HEADING = pa.struct({"start": _NUMBER, "level": _NUMBER, "text": _TEXT, "end": _NUMBER})
+_TABLE = pa.struct({"start": _NUMBER, "end": _NUMBER, "header": _TEXT})
 _OF_DOCUMENT = {"doc_id": _TEXT, "version": _TEXT}
 _SPAN = {"start": _NUMBER, "end": _NUMBER}
 
@@ -33,6 +34,7 @@ DOCUMENTS = pa.schema(
     _OF_DOCUMENT
     | {"path": _TEXT, "line": _NUMBER, "title": _TEXT, "text": pa.large_string()}
     | {"headings": pa.list_(_HEADING), "page_starts": pa.list_(_NUMBER), "metadata": _TEXT}
+    | {"tables": pa.list_(_TABLE)}
 )
 SECTIONS = pa.schema(_OF_DOCUMENT | {"section": _NUMBER} | _SPAN | {"headings": pa.list_(_TEXT)})
 CHUNKS = pa.schema(
@@ -40,6 +42,7 @@ CHUNKS = pa.schema(
     | {"chunk_id": _TEXT, "position": _NUMBER, "section": _NUMBER}
     | _SPAN
     | {"token_start": _NUMBER, "token_end": _NUMBER, "page": _NUMBER, "headings": pa.list_(_TEXT)}
+    | {"page_end": _NUMBER, "table_header": _TEXT}
 )
 EMBEDDINGS = pa.schema(
     _OF_DOCUMENT

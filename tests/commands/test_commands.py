@@ -11,6 +11,7 @@ from support import prose
 from latechunk_assets.config import load_settings
 
 HIT_FIELDS = {"doc_id", "start", "end", "text", "score", "page", "headings", "chunk_id"}
+HIT_FIELDS |= {"page_end", "path", "title", "metadata"}
 
 
 @pytest.fixture

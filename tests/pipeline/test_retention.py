@@ -2,7 +2,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import prose
 
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import retention
 from latechunk_assets.store.lance_table import TableWriter

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import prose
 
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import lance_table
 

@@ -6,7 +6,7 @@ from support import GRANITE, Site, prose
 
 from latechunk_assets.errors import UsageError
 from latechunk_assets.retrieval.fusion import fuse
-from latechunk_assets.retrieval.hits import SearchOptions
+from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 
 MODES = ["dense", "keyword", "hybrid"]

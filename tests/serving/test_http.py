@@ -115,9 +115,9 @@ def test_the_comparison_uses_cached_naive_vectors_and_encodes_no_document(
     evaluated.update()
     roles, encode = set(), Encoder.encode_in_batches
 
-    def recorded(encoder, windows):
+    def recorded(encoder, windows, read):
         roles.update(window.role for window in windows)
-        return encode(encoder, windows)
+        return encode(encoder, windows, read)
 
     with monkeypatch.context() as patch:
         patch.setattr(Encoder, "encode_in_batches", recorded)

@@ -1,9 +1,10 @@
 """The one encoder: windows in, a unit-length vector for each pooled range out."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -39,6 +40,10 @@ INT8_SAMPLE = (
     "Fees are due within thirty days: see total = price * count, or Table B."
 )
 
+Result = TypeVar("Result")
+Read = Callable[[Window, Tensor], Result]
+"""Takes what is wanted from a window's token states. Several threads may call it at once."""
+
 
 class Encoder:
     def __init__(self, model: Model, folder: Path, precision: Precision) -> None:
@@ -60,17 +65,19 @@ class Encoder:
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
         """For each window, in order, one vector for each of its pooled ranges."""
         vectors: dict[int, Floats] = {}
-        for batch in self.encode_in_batches(windows):
+        for batch in self.encode_in_batches(windows, pool):
             vectors |= batch
         return [vectors[number] for number in range(len(windows))]
 
-    def encode_in_batches(self, windows: Sequence[Window]) -> Iterator[dict[int, Floats]]:
-        """The vectors of some of the windows at a time, by the windows' numbers."""
+    def encode_in_batches(
+        self, windows: Sequence[Window], read: Read[Result]
+    ) -> Iterator[dict[int, Result]]:
+        """What `read` makes of some of the windows at a time, by the windows' numbers."""
 
-        def run(numbers: list[int]) -> dict[int, Floats]:
+        def run(numbers: list[int]) -> dict[int, Result]:
             try:
                 return dict(
-                    zip(numbers, self._pooled([windows[it] for it in numbers]), strict=True)
+                    zip(numbers, self._read([windows[it] for it in numbers], read), strict=True)
                 )
             except torch.OutOfMemoryError:
                 self._halve_batches(len(numbers), len(windows[numbers[0]]))
@@ -105,14 +112,14 @@ class Encoder:
         self._batch_tokens = min(self._batch_tokens, windows // 2 * length)
 
     @torch.inference_mode()
-    def _pooled(self, batch: Sequence[Window]) -> list[Floats]:
-        vectors = list(map(_pool, batch, self._token_states(batch)))
-        if not all(np.isfinite(each).all() for each in vectors):
+    def _read(self, batch: Sequence[Window], read: Read[Result]) -> list[Result]:
+        states = [own[: len(it)] for it, own in zip(batch, self._token_states(batch), strict=True)]
+        if not all(own.float().sum().isfinite() for own in states):
             raise LatechunkError(
                 f"{self._model.name} gave vectors that are not finite. "
                 'Set model.precision = "float32".'
             )
-        return vectors
+        return list(map(read, batch, states))
 
     def _token_states(self, batch: Sequence[Window]) -> Tensor:
         ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
@@ -148,7 +155,7 @@ def _is_modified(model: Model) -> bool:
     return bool(profile.remote_code or profile.query_adapter or profile.document_adapter)
 
 
-def _pool(window: Window, states: Tensor) -> Floats:
+def pool(window: Window, states: Tensor) -> Floats:
     means = [states[start:end].float().mean(dim=0) for start, end in window.pools.tolist()]
     return unit_length(torch.stack(means).cpu().numpy())
 

@@ -25,7 +25,8 @@ def open_catalog(state: State, generation: Generation) -> duckdb.DuckDBPyConnect
     for view, each in names.items():
         # Arrow reads the files, so DuckDB needs no extension for S3 and sees no credentials.
         files = [f"{state.place.arrow_root}/{name}" for name in each]
-        connection.register(f"stored_{view}", dataset(files, filesystem=state.place.arrow))
+        stored = dataset(files, _SCHEMAS[view], filesystem=state.place.arrow)
+        connection.register(f"stored_{view}", stored)
     generations = [_describe(each, generation) for each in Generations(state).all()]
     problems = [problem.model_dump() for problem in generation.problems]
     connection.register("generations", pa.Table.from_pylist(generations))
@@ -51,6 +52,13 @@ def select(catalog: duckdb.DuckDBPyConnection, sql: str, *parameters: object) ->
         raise UsageError(f"{cause.rstrip('.')}. SHOW TABLES lists what you can query.") from None
 
 
+_SCHEMAS = {
+    "files": tables.FILES,
+    "raw_documents": tables.DOCUMENTS,
+    "sections": tables.SECTIONS,
+    "token_spans": tables.CHUNKS,
+    "late_chunked_vectors": tables.EMBEDDINGS,
+}
 _PROBLEMS = pa.schema({"path": pa.string(), "cause": pa.string(), "stale": pa.bool_()})
 
 

@@ -19,7 +19,7 @@ from latechunk_assets.errors import LatechunkError, UsageError, first_line
 from latechunk_assets.store.places import place_of
 
 STATE_NAME = ".latechunk"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REQUESTS_AT_ONCE = 16
 _FORMAT_FILE = "format"
 
@@ -40,12 +40,13 @@ class State:
         is_taken = found is None and location != self.local_folder and self._holds_files()
         if is_taken and (found := self.read(_FORMAT_FILE)) is None:
             raise UsageError(f"{location} holds other files. Set state.path to an empty place.")
-        if found is not None and found.strip() != str(FORMAT_VERSION).encode():
+        self.format = int(found) if found and found.strip().isdigit() else None
+        """None until the first write, or if the file that says it is damaged."""
+        if self.format and self.format > FORMAT_VERSION:
             raise LatechunkError(
-                f"{location} has store format {found.decode(errors='replace').strip()}, and this "
-                f"release reads format {FORMAT_VERSION}. Upgrade latechunk."
+                f"{location} has store format {self.format}, and this "
+                f"release reads up to format {FORMAT_VERSION}. Upgrade latechunk."
             )
-        self._stamped = found is not None
 
     def path(self, name: str) -> str:
         """A file's path or URL."""
@@ -125,17 +126,19 @@ class State:
         return True
 
     def _stamp(self) -> None:
-        if self._stamped:
+        """Before the first write, so that an earlier release can use a state that was only read."""
+        if self.format == FORMAT_VERSION:
             return
-        self._create(_FORMAT_FILE, b"%d\n" % FORMAT_VERSION)
-        if self._create(_FORMAT_FILE, b"%d\n" % FORMAT_VERSION):
+        stamp = b"%d\n" % FORMAT_VERSION
+        obstore.put(self._objects, self._key(_FORMAT_FILE), stamp)
+        if self._create(_FORMAT_FILE, stamp):
             self.delete(_FORMAT_FILE)
             raise UsageError(
                 f"{self.location} ignores conditional writes, without which two publishers "
                 "would overwrite each other. Keep the state on a server that honours them."
             )
         obstore.put(self._objects, self._key(".gitignore"), b"*\n")
-        self._stamped = True
+        self.format = FORMAT_VERSION
 
     @contextmanager
     def _failing_to(self, verb: str) -> Iterator[None]:

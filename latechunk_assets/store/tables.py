@@ -49,6 +49,8 @@ EMBEDDINGS = pa.schema(
     | {"chunk_id": _TEXT, "window_key": _TEXT, "parties_key": _TEXT}
     | {"run_id": _TEXT, "embedded_at": _TIME, "reason": _TEXT}
 )
+# A column that only one kind of table has, in every format of the store.
+_SCHEMA_WITH = {"stamp": FILES, "text": DOCUMENTS, "token_start": CHUNKS, "window_key": EMBEDDINGS}
 
 
 def batched(rows: Iterable[Row], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -88,19 +90,34 @@ def save_table(
 def scan_parquet(
     file: IO[bytes], columns: Sequence[str] | None = None, **among: Collection[str]
 ) -> Iterator[pa.RecordBatch]:
-    """Stream a table's rows, or those whose named columns have one of the given values."""
+    """Stream a table's rows, or those whose named columns have one of the given values.
+
+    A table of an earlier release gets today's columns, with null in those that it lacks.
+    """
     wanted = {column: pa.array(list(values), _TEXT) for column, values in among.items()}
     if not all(map(len, wanted.values())):
         return
     with pq.ParquetFile(file) as parquet:
+        stored = parquet.schema_arrow
+        schema = next((_SCHEMA_WITH[it] for it in stored.names if it in _SCHEMA_WITH), stored)
+        fields = [schema.field(name) for name in columns or schema.names]
         for group in range(parquet.num_row_groups):
             keep = None
             for column, values in wanted.items():
-                found = pc.is_in(parquet.read_row_group(group, [column])[column], values)
+                found = pc.is_in(_read_group(parquet, group, [schema.field(column)])[0], values)
                 keep = found if keep is None else pc.and_(keep, found)
             if keep is None or pc.any(keep).as_py():
-                rows = parquet.read_row_group(group, columns)
+                rows = _read_group(parquet, group, fields)
                 yield from (rows if keep is None else rows.filter(keep)).to_batches()
+
+
+def _read_group(parquet: pq.ParquetFile, group: int, fields: Sequence[pa.Field]) -> pa.Table:
+    rows = parquet.read_row_group(group, [field.name for field in fields])
+    columns = [
+        rows[it.name] if it.name in rows.column_names else pa.nulls(len(rows), it.type)
+        for it in fields
+    ]
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 
 def scan(

@@ -1,18 +1,27 @@
-"""Collects the text of a structured file, and notes where its headings and pages begin."""
+"""Collects the text of a structured file, and notes where its headings, tables and pages are."""
 
 from collections.abc import Iterable
 
-from latechunk_assets.documents.document import Document, Heading
+from latechunk_assets.documents.document import Document, Heading, Table
+from latechunk_assets.documents.grid import CELL as CELL
+from latechunk_assets.documents.grid import Cell, lay_out, row_line, shown
+from latechunk_assets.documents.grid import one_line as one_line
+from latechunk_assets.documents.grid_headers import (
+    MAX_CAPTION_LINES,
+    caption_in,
+    count_header_rows,
+    describe,
+)
 from latechunk_assets.documents.titles import choose_title, top_heading
 
 PARAGRAPH = "\n\n"
 LINE = "\n"
-CELL = " | "
 
 
 class DocumentBuilder:
     def __init__(self) -> None:
         self.headings: list[Heading] = []
+        self.tables: list[Table] = []
         self.length = 0
         self._parts: list[str] = []
         self._page_starts: list[int] = []
@@ -39,8 +48,32 @@ class DocumentBuilder:
             start = earlier_length + len(PARAGRAPH) if earlier_length else 0
             self.headings.append(Heading(start, level, name, end=start))
 
-    def add_table(self, rows: Iterable[Iterable[str]]) -> None:
-        self.add(LINE.join(filter(None, map(table_row, rows))))
+    def add_table(
+        self,
+        rows: Iterable[Iterable[str | Cell]],
+        header_rows: int | None = None,
+        caption: str | None = None,
+    ) -> None:
+        """Append a line for each row. A `Cell` can be merged over several columns and rows.
+
+        `header_rows` counts the leading rows that name the columns, and is inferred if not given.
+        `caption` is not added to the text. By default it is taken from what stands just above.
+        """
+        grid = lay_out(rows)
+        filled = [number for number, row in enumerate(grid) if any(p.own_text for p in row)]
+        if not filled:
+            return
+        if header_rows is not None:
+            header_rows = sum(number < header_rows for number in filled)
+        grid = [grid[number] for number in filled]
+        if header_rows is None:
+            header_rows = count_header_rows(grid)
+        if caption is None:
+            caption = caption_in(self._text_above())
+        lines = [row_line([place.own_text for place in row]) for row in grid[:header_rows]]
+        lines += (row_line(shown(row)) for row in grid[header_rows:])
+        start = self.add(LINE.join(lines))
+        self.tables.append(Table(start, self.length, describe(caption, grid[:header_rows])))
 
     def turn_to_page(self, number: int) -> None:
         """The next text is on this page, counted from 1."""
@@ -51,19 +84,20 @@ class DocumentBuilder:
         self._start_pages_at(self.length)
         headings = tuple(sorted(self.headings, key=lambda heading: heading.start))
         title = choose_title(*titles, top_heading(headings))
-        return Document(doc_id, "".join(self._parts), title, headings, tuple(self._page_starts))
+        text, pages = "".join(self._parts), tuple(self._page_starts)
+        return Document(doc_id, text, title, headings, pages, tables=tuple(self.tables))
+
+    def _text_above(self) -> str:
+        """The last few paragraphs, as far back as the latest table, heading or page."""
+        if self._pages > len(self._page_starts):
+            return ""
+        floor = max(
+            self.tables[-1].end if self.tables else 0,
+            self.headings[-1].start if self.headings else 0,
+            self._page_starts[-1] if self._page_starts else 0,
+        )
+        recent = "".join(self._parts[-2 * MAX_CAPTION_LINES :])
+        return recent[max(0, len(recent) - (self.length - floor)) :]
 
     def _start_pages_at(self, offset: int) -> None:
         self._page_starts += [offset] * (self._pages - len(self._page_starts))
-
-
-def table_row(cells: Iterable[str]) -> str:
-    """One line for a row. An empty cell keeps its place, as the next value is not its column's."""
-    texts = [one_line(cell) for cell in cells]
-    while texts and not texts[-1]:
-        texts.pop()
-    return CELL.join(texts).strip()
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())

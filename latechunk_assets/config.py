@@ -88,6 +88,7 @@ class SourceSettings(Frozen):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     follow_outside_links: bool = False
+    metadata: Location | None = None
 
 
 class ModelSettings(Frozen):

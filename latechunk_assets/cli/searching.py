@@ -30,12 +30,14 @@ def search(
 ) -> None:
     """Rank the chunks for QUERY, or for each query in a file."""
     from latechunk_assets.evaluation.labels import read_queries
+    from latechunk_assets.retrieval.filters import parse_where
     from latechunk_assets.retrieval.hits import search_reply
-    from latechunk_assets.retrieval.options import SearchOptions, parse_where
+    from latechunk_assets.retrieval.options import SearchOptions
     from latechunk_assets.retrieval.searcher import Searcher
 
     if (query is None) == (queries is None):
         raise UsageError("Give either a query or --queries FILE.")
+    options["paths"] = options["paths"] or None
     wanted = SearchOptions(where=parse_where(where), **options)
     asked = read_queries(queries) if queries else {"": query or ""}
     found = Searcher(open_project()).search(list(asked.values()), wanted)

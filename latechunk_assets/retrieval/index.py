@@ -1,11 +1,10 @@
 """A project's index as applications see it: always the newest generation that can be read."""
 
-import json
 import logging
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -16,6 +15,7 @@ from latechunk_assets.config import CONFIG_NAME, load_settings
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
 from latechunk_assets.project import Project
+from latechunk_assets.retrieval.filters import Paths, Where
 from latechunk_assets.retrieval.hits import Hits, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot
@@ -33,8 +33,8 @@ class Options(TypedDict, total=False):
     k: int
     mode: Mode | None
     rerank: bool | None
-    paths: Sequence[str]
-    where: Mapping[str, str | float | bool]
+    paths: Paths | None
+    where: Where | None
     neighbours: int
 
 
@@ -148,9 +148,4 @@ def search_options(options: Options) -> SearchOptions:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         known = ", ".join(Options.__annotations__)
         raise UsageError(f"A search has no option {unknown[0]}. Choose from {known}.")
-    paths, where = options.get("paths", ()), options.get("where", {})
-    spelled: dict[str, Any] = {
-        "paths": (paths,) if isinstance(paths, str) else tuple(paths),
-        "where": {key: it if isinstance(it, str) else json.dumps(it) for key, it in where.items()},
-    }
-    return SearchOptions(**{**options, **spelled})
+    return SearchOptions(**options)

@@ -1,11 +1,11 @@
 """What a search is asked."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import get_args
 
 from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
+from latechunk_assets.retrieval.filters import Filter, Paths, Scope, Where, narrowed
 
 MAX_HITS = 1_000
 MAX_QUERY_CHARACTERS = 10_000
@@ -18,13 +18,17 @@ class SearchOptions:
     mode: Mode | None = None
     """By default, and so too for `rerank`, what the project's settings say."""
     rerank: bool | None = None
-    paths: tuple[str, ...] = ()
-    """Patterns as in a .gitignore file. A document's file must match one of them."""
-    where: Mapping[str, str] = field(default_factory=dict)
+    paths: Paths | None = None
+    """Patterns as in a .gitignore file. None allows every file, and an empty list none."""
+    where: Where | None = None
     """Values that a document's metadata must have."""
     doc_ids: frozenset[str] | None = None
     neighbours: int = 0
     """How many chunks to return from each side of a hit."""
+    scope: Scope = ()
+    """What the asker may see. `paths` and `where` only narrow it."""
+    filter: Filter = field(init=False)
+    """`paths` and `where`, checked."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.k <= MAX_HITS:
@@ -32,13 +36,12 @@ class SearchOptions:
         if self.mode not in (None, *get_args(Mode)):
             raise UsageError(f"mode is {self.mode!r}. Choose from {', '.join(get_args(Mode))}.")
         check_neighbours(self.neighbours)
+        object.__setattr__(self, "filter", Filter.of(self.paths, self.where))
 
-
-def parse_where(conditions: Iterable[str]) -> dict[str, str]:
-    parts = [condition.partition("=") for condition in conditions]
-    if not all(equals for _, equals, _ in parts):
-        raise UsageError("A `where` condition is KEY=VALUE, such as year=2024.")
-    return {key: value for key, _, value in parts}
+    @property
+    def filters(self) -> Scope:
+        """All that a document must pass."""
+        return narrowed(self.scope, self.filter)
 
 
 def check_neighbours(neighbours: int) -> None:

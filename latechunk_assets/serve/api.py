@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from latechunk_assets.choices import Mode
 from latechunk_assets.errors import UsageError
 from latechunk_assets.retrieval import hits, options
+from latechunk_assets.retrieval.filters import parse_where
 from latechunk_assets.retrieval.index import Index
 from latechunk_assets.serve.beside_naive import Baselines, evaluations
 from latechunk_assets.serve.replies import Comparison, Passage, Refusal, Results, Status
@@ -41,7 +42,7 @@ def api_routes(index: Index) -> APIRouter:
     ) -> JSONResponse:
         """The reply of `latechunk search --json`."""
         found = index.search(
-            q, k=k, mode=mode, paths=path, where=options.parse_where(where), neighbours=neighbours
+            q, k=k, mode=mode, paths=path or None, where=parse_where(where), neighbours=neighbours
         )
         return JSONResponse(hits.search_reply(q, found))
 

@@ -56,7 +56,7 @@ def create_server(index: Index) -> MCPServer:
     ) -> Passages:
         """Find the passages that answer a question, best first, each with its citation."""
         with _told_to_the_agent():
-            return _cited(index.search(query, k=k, mode=mode, paths=paths))
+            return _cited(index.search(query, k=k, mode=mode, paths=paths or None))
 
     @tool
     def read_around(

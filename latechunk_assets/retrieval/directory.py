@@ -1,0 +1,135 @@
+"""A generation's documents, held in memory: what each is, and which of them a filter allows."""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from latechunk_assets.retrieval.filters import Filter, Scope
+from latechunk_assets.retrieval.metadata_column import Mask, MetadataColumn
+from latechunk_assets.retrieval.options import SearchOptions
+from latechunk_assets.retrieval.path_column import PathColumn
+from latechunk_assets.retrieval.values import as_text
+from latechunk_assets.store.records import Generation
+from latechunk_assets.store.state import State, for_each
+from latechunk_assets.store.tables import DOCUMENTS, scan
+
+# A filter's result takes a byte a document, and some forty more as a set of ids.
+MASKS_KEPT = 256
+SETS_KEPT = 16
+_COLUMNS = ["doc_id", "path", "title", "metadata"]
+
+
+class Description(NamedTuple):
+    path: str
+    title: str
+    metadata: Mapping[str, Any]
+
+
+class Directory:
+    """Threads may share it. Each part is read when it is first needed."""
+
+    def __init__(self, state: State, generation: Generation) -> None:
+        self._state, self._generation = state, generation
+        self._loading = threading.Lock()
+        self._loaded: pa.Table | None = None
+        self._mask = lru_cache(MASKS_KEPT)(self._find)
+        self._ids = lru_cache(SETS_KEPT)(self._list)
+        self._notes = lru_cache(MASKS_KEPT)(self._explain)
+
+    def allowed(self, options: SearchOptions) -> frozenset[str] | None:
+        """The ids of the documents to search, or None for all.
+
+        Equal filters get the same object, so a caller may keep what it derives from it.
+        """
+        ids = self._ids(options.filters) if options.filters else None
+        if ids is None or options.doc_ids is None:
+            return options.doc_ids if ids is None else ids
+        return ids & options.doc_ids
+
+    def notes(self, options: SearchOptions) -> tuple[str, ...]:
+        """Which parts of a request's filter can match nothing. It tells only of the scope."""
+        return self._notes(options.scope, options.filter)
+
+    def describe(self, doc_id: str) -> Description:
+        number = self._numbers[doc_id]
+        path, title, metadata = (self._table[name][number].as_py() for name in _COLUMNS[1:])
+        return Description(path, title or "", json.loads(metadata))
+
+    def holds(self, scope: Scope, doc_id: str) -> bool:
+        number = self._numbers.get(doc_id)
+        return number is not None and bool(self._mask(scope)[number])
+
+    def paths(self, scope: Scope) -> list[str]:
+        """The file of each document in a scope."""
+        return list(self._table["path"].filter(self._mask(scope)).to_pylist())
+
+    def values(self, scope: Scope) -> dict[str, dict[str, int]]:
+        """How many documents in a scope have each value, by key."""
+        counts = {key: column.counts(self._mask(scope)) for key, column in self._metadata.items()}
+        return {key: values for key, values in counts.items() if values}
+
+    def _list(self, scope: Scope) -> frozenset[str] | None:
+        mask = self._mask(scope)
+        return None if mask.all() else frozenset(self._doc_ids[mask].tolist())
+
+    def _find(self, scope: Scope) -> Mask:
+        """Each filter sees only what those before it left."""
+        if not scope:
+            return np.ones(len(self._table), np.bool_)
+        mask, last = self._mask(scope[:-1]).copy(), scope[-1]
+        if last.paths is not None:
+            mask[mask.copy()] = self._paths.among(mask).matching(last.paths)
+        for condition in last.conditions:
+            column = self._metadata.get(condition.key)
+            mask &= column.meeting(condition) if column else False
+        return mask
+
+    def _explain(self, scope: Scope, asked: Filter) -> tuple[str, ...]:
+        notes = []
+        if asked.paths:
+            unmatched = self._paths.among(self._mask(scope)).unmatched(asked.paths)
+            notes += [f"No file matches the path {pattern!r}." for pattern in unmatched]
+            if all(pattern.startswith("!") for pattern in asked.paths):
+                notes.append("These paths only leave files out. Add the path '*' for the rest.")
+        for key in (condition.key for condition in asked.conditions):
+            if key not in self._metadata or not self._metadata[key].is_held_by(self._mask(scope)):
+                notes.append(f"No document has the metadata key {key!r}.")
+        if asked != Filter() and not notes and not self._mask((*scope, asked)).any():
+            notes.append("No document passes the filters.")
+        return tuple(notes)
+
+    @property
+    def _table(self) -> pa.Table:
+        with self._loading:
+            if self._loaded is None:
+                names = [shard.raw_documents.table for shard in self._generation.shards.values()]
+                shards = for_each(lambda name: list(scan(self._state, name, _COLUMNS)), names)
+                schema = pa.schema(map(DOCUMENTS.field, _COLUMNS))
+                self._loaded = pa.Table.from_batches([it for own in shards for it in own], schema)
+            return self._loaded
+
+    @cached_property
+    def _doc_ids(self) -> np.ndarray:
+        return np.array(self._table["doc_id"].to_pylist(), object)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {doc_id: number for number, doc_id in enumerate(self._doc_ids)}
+
+    @cached_property
+    def _paths(self) -> PathColumn:
+        return PathColumn.of(self._table["path"].to_pylist())
+
+    @cached_property
+    def _metadata(self) -> dict[str, MetadataColumn]:
+        by_key: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        for number, metadata in enumerate(self._table["metadata"].to_pylist()):
+            for key, value in json.loads(metadata).items():
+                by_key[key][number] = value
+        return {as_text(key): MetadataColumn(len(self._table), it) for key, it in by_key.items()}

@@ -21,9 +21,9 @@ PAIRS_IN_A_BATCH = 5
 
 
 class Reranker:
-    def __init__(self, name: str, precision: Precision) -> None:
+    def __init__(self, name: str, precision: Precision, device: str = "auto") -> None:
         folder = Path(name) if is_folder(name) else hub_model_folder(name, None, weights=True)
-        arithmetic = choose_arithmetic(precision)
+        arithmetic = choose_arithmetic(precision, device)
         with loading(folder):
             self._network = load_pretrained(AutoModelForSequenceClassification, folder, arithmetic)
         config = self._network.config

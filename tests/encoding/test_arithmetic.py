@@ -31,7 +31,7 @@ def processor(monkeypatch):
 @on_x86
 def test_auto_is_the_fastest_precision_that_was_measured_for_the_model(processor, monkeypatch):
     def auto(model):
-        chosen = choose_arithmetic("auto", model)
+        chosen = choose_arithmetic("auto", "auto", model)
         return chosen.dtype, chosen.first_int8_layer
 
     processor("avx2", "avx512_bf16")

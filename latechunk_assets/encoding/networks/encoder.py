@@ -46,8 +46,10 @@ Read = Callable[[Window, Tensor], Result]
 
 
 class Encoder:
-    def __init__(self, model: Model, folder: Path, precision: Precision) -> None:
-        self._model, self.arithmetic = model, choose_arithmetic(precision, model.name)
+    def __init__(
+        self, model: Model, folder: Path, precision: Precision, device: str = "auto"
+    ) -> None:
+        self._model, self.arithmetic = model, choose_arithmetic(precision, device, model.name)
         with loading(folder):
             self._network = _network(model, folder, self.arithmetic)
         on_cpu = self.arithmetic.device.type == "cpu"
@@ -161,6 +163,6 @@ def pool(window: Window, states: Tensor) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def load_encoder(model: Model, folder: Path, precision: Precision) -> Encoder:
+def load_encoder(model: Model, folder: Path, precision: Precision, device: str = "auto") -> Encoder:
     """A process loads a model once, however many assets and searches use it."""
-    return Encoder(model, folder, precision)
+    return Encoder(model, folder, precision, device)

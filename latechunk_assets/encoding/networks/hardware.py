@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from latechunk_assets.config import Precision
+from latechunk_assets.encoding.networks.devices import choose_device
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
 
 # The first layer from which int8 was measured to keep every vector close to float32's.
@@ -29,10 +30,16 @@ class Arithmetic:
     dtype: torch.dtype
     first_int8_layer: int | None = None
 
+    def __str__(self) -> str:
+        precision = str(self.dtype).removeprefix("torch.")
+        return f"{precision if self.first_int8_layer is None else 'int8'} on {self.device}"
 
-def choose_arithmetic(precision: Precision, model_name: str = "") -> Arithmetic:
+
+def choose_arithmetic(
+    precision: Precision, device_name: str = "auto", model_name: str = ""
+) -> Arithmetic:
     """The fastest that is known to be sound. bfloat16 is far slower where it is emulated."""
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    device = choose_device(device_name)
     features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     has_int8 = device.type == "cpu" and has_onednn()
     if device.type == "cuda":

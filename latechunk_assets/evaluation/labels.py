@@ -1,4 +1,4 @@
-"""Labelled questions: a BEIR folder, or a CSV of question, document and quote."""
+"""Labelled questions: a BEIR folder, or a CSV of question, document and quote or page."""
 
 import re
 import unicodedata
@@ -8,21 +8,25 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.label_files import is_queries_file, label_files
+from latechunk_assets.documents.sections import page_at
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.quotes import QuoteFinder
 from latechunk_assets.evaluation.rows import Row, read_queries, read_rows
 
 __all__ = ["Labels", "Span", "label_files", "load_labels", "read_queries"]
 
-ReadTexts = Callable[[Collection[str]], Mapping[str, str]]
+ReadDocuments = Callable[[Collection[str]], Mapping[str, Document]]
 
-QUOTES_HEADER = ("question", "document", "quote")
+CSV_HEADER = ("question", "document")
+ANSWER_COLUMNS = ("quote", "page")
 QRELS_HEADER = ("query-id", "corpus-id", "score")
 SPANS_HEADER = ("query-id", "corpus-id", "start", "end")
+MODEL_LABELLED = "model-labelled"
 HOW_TO_LABEL = (
-    "save a CSV file with the columns question, document and quote (a few words of the answer), "
-    "or a folder of queries.jsonl with qrels/test.tsv or spans.tsv"
+    "save a CSV file with the columns question, document and quote (a few words of the answer) "
+    "or page, or a folder of queries.jsonl with qrels/test.tsv or spans.tsv"
 )
 
 
@@ -31,6 +35,8 @@ class Span:
     doc_id: str
     start: int
     end: int
+    page: int | None = None
+    """Set when all that is known is that the answer is somewhere on this page."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +47,16 @@ class Labels:
     documents: Mapping[str, Mapping[str, int]]
     spans: Mapping[str, Sequence[Span]]
     problems: Sequence[str]
+    model_labelled: int = 0
+    """How many of the questions a language model wrote, and nobody has marked as checked."""
 
 
-def load_labels(path: Path, doc_ids: Collection[str], read_texts: ReadTexts) -> Labels:
+def load_labels(path: Path, doc_ids: Collection[str], read_documents: ReadDocuments) -> Labels:
     """Read the labels at `path`. A faulty row becomes a problem, and the others are kept."""
     files = label_files(path)
     if not files:
         raise UsageError(f"No labels at {path}; {HOW_TO_LABEL}")
-    collector = _Collector(_DocumentNames(doc_ids), read_texts)
+    collector = _Collector(_DocumentNames(doc_ids), read_documents)
     if is_queries_file(files[0]):
         collector.queries = read_queries(files[0])
         for file in files[1:]:
@@ -58,7 +66,7 @@ def load_labels(path: Path, doc_ids: Collection[str], read_texts: ReadTexts) -> 
                 collector.add_qrels(file)
     else:
         for file in files:
-            collector.add_quotes(file)
+            collector.add_questions(file)
 
     labels = collector.labels()
     if not labels.queries:
@@ -109,17 +117,18 @@ class _DocumentNames:
 class _Collector:
     """Checks rows against the index, and gathers their labels and their problems."""
 
-    def __init__(self, names: _DocumentNames, read_texts: ReadTexts) -> None:
+    def __init__(self, names: _DocumentNames, read_documents: ReadDocuments) -> None:
         self.queries: dict[str, str] = {}
         self._names = names
-        self._read_texts = read_texts
+        self._read_documents = read_documents
         self._grades: dict[str, dict[str, int]] = defaultdict(dict)
         self._spans: dict[str, list[Span]] = defaultdict(list)
         self._ids_by_question: dict[str, str] = {}
+        self._model_labelled: set[str] = set()
         self._problems: list[str] = []
 
     def add_qrels(self, file: Path) -> None:
-        rows = self._rows(file, QRELS_HEADER)
+        rows = self._beir_rows(file, QRELS_HEADER)
 
         def add(row: Row) -> None:
             query_id, grade = self._query_id(row), _whole_number(row, "score")
@@ -129,29 +138,29 @@ class _Collector:
         self._add_each(rows, add)
 
     def add_spans(self, file: Path) -> None:
-        rows = self._rows(file, SPANS_HEADER)
-        texts = self._texts(rows)
+        rows = self._beir_rows(file, SPANS_HEADER)
+        documents = self._documents(rows)
 
         def add(row: Row) -> None:
             query_id, doc_id = self._query_id(row), self._names.resolve(row.cells["document"])
             start, end = _whole_number(row, "start"), _whole_number(row, "end")
-            text = texts.get(doc_id, "")
+            text = documents[doc_id].text
             if not 0 <= start < end <= len(text) or text[start:end].isspace():
                 raise _BadRowError(
                     f"{start} to {end} is not a stretch of text in {doc_id!r}, which has "
                     f"{len(text)} characters; count characters from 0"
                 )
-            self._add_answers(query_id, doc_id, [(start, end)])
+            self._add_answers(query_id, doc_id, [Span(doc_id, start, end)])
 
         self._add_each(rows, add)
 
-    def add_quotes(self, file: Path) -> None:
-        rows = self._rows(file, QUOTES_HEADER)
-        texts = self._texts(row for row in rows if row.cells["quote"])
-        finder = cache(lambda doc_id: QuoteFinder(texts.get(doc_id, "")))
+    def add_questions(self, file: Path) -> None:
+        rows = self._filled(file, read_rows(file, CSV_HEADER, any_of=ANSWER_COLUMNS))
+        documents = self._documents(row for row in rows if any(map(row.cells.get, ANSWER_COLUMNS)))
+        finder = cache(lambda doc_id: QuoteFinder(documents[doc_id].text))
 
         def add(row: Row) -> None:
-            question, quote = " ".join(row.cells["query"].split()), row.cells["quote"]
+            question = " ".join(row.cells["query"].split())
             if not question:
                 raise _BadRowError("the question is empty; repeat it on each of its rows")
             query_id = self._ids_by_question.setdefault(
@@ -159,15 +168,14 @@ class _Collector:
             )
             self.queries.setdefault(query_id, question)
             doc_id = self._names.resolve(row.cells["document"])
-            places = finder(doc_id).find(quote) if quote else []
-            if quote and not places:
-                raise _BadRowError(f"the quote is not in {doc_id!r}; copy it from the document")
-            if len(places) > 1:
-                self._problems.append(
-                    f"{row.place}: the quote is in {doc_id!r} {len(places)} times, and each "
-                    "counts as an answer; lengthen it to choose one"
-                )
-            self._add_answers(query_id, doc_id, places)
+            spans = []
+            if row.cells["quote"]:
+                spans = self._quoted(row, documents[doc_id], finder(doc_id))
+            elif row.cells["page"]:
+                spans = [self._page(row, documents[doc_id])]
+            self._add_answers(query_id, doc_id, spans)
+            if row.cells["origin"].casefold().startswith(MODEL_LABELLED):
+                self._model_labelled.add(query_id)
 
         self._add_each(rows, add)
 
@@ -178,12 +186,46 @@ class _Collector:
             documents={id_: self._grades[id_] for id_ in queries},
             spans={id_: list(dict.fromkeys(spans)) for id_, spans in self._spans.items()},
             problems=self._problems,
+            model_labelled=len(self._model_labelled),
         )
 
-    def _rows(self, file: Path, header: Sequence[str]) -> list[Row]:
+    def _quoted(self, row: Row, document: Document, finder: QuoteFinder) -> list[Span]:
+        doc_id, places = document.doc_id, finder.find(row.cells["quote"])
+        if not places:
+            raise _BadRowError(f"the quote is not in {doc_id!r}; copy it from the document")
+        # A page only chooses among repeats, since people also give the number printed on it.
+        on_page = [it for it in places if str(page_at(document, it[0])) == row.cells["page"]]
+        places = on_page or places
+        if len(places) > 1:
+            self._problems.append(
+                f"{row.place}: the quote is in {doc_id!r} {len(places)} times, and each "
+                "counts as an answer; lengthen it to choose one"
+            )
+        return [Span(doc_id, start, end) for start, end in places]
+
+    def _page(self, row: Row, document: Document) -> Span:
+        doc_id, page = document.doc_id, _whole_number(row, "page")
+        if not document.page_starts:
+            raise _BadRowError(f"{doc_id!r} has no pages; give a quote instead")
+        if not 1 <= page <= len(document.page_starts):
+            raise _BadRowError(
+                f"{doc_id!r} has no page {page}; count its pages from 1 to "
+                f"{len(document.page_starts)}, whatever is printed on them"
+            )
+        start, end = [*document.page_starts, len(document.text)][page - 1 : page + 1]
+        if not document.text[start:end].strip():
+            self._problems.append(
+                f"{row.place}: no text was read from page {page} of {doc_id!r}, "
+                "so no search can find this answer"
+            )
+        return Span(doc_id, start, end, page)
+
+    def _beir_rows(self, file: Path, header: Sequence[str]) -> list[Row]:
         # BEIR's columns have a fixed order, and many tools write them without a header.
-        rows = list(read_rows(file, header, header_optional=header != QUOTES_HEADER))
-        if not rows:
+        return self._filled(file, read_rows(file, header, header_optional=True))
+
+    def _filled(self, file: Path, rows: Iterable[Row]) -> list[Row]:
+        if not (rows := list(rows)):
             self._problems.append(f"{file.name}: it has no rows; fill it or remove it")
         return rows
 
@@ -198,10 +240,10 @@ class _Collector:
             except _BadRowError as error:
                 self._problems.append(f"{row.place}: {error}")
 
-    def _add_answers(self, query_id: str, doc_id: str, places: Iterable[tuple[int, int]]) -> None:
+    def _add_answers(self, query_id: str, doc_id: str, spans: Sequence[Span]) -> None:
         self._grades[query_id].setdefault(doc_id, 1)
-        for start, end in places:
-            self._spans[query_id].append(Span(doc_id, start, end))
+        if spans:
+            self._spans[query_id] += spans
 
     def _query_id(self, row: Row) -> str:
         query_id = row.cells["query"]
@@ -209,9 +251,9 @@ class _Collector:
             raise _BadRowError(f"no query has the id {query_id!r}; add it to queries.jsonl")
         return query_id
 
-    def _texts(self, rows: Iterable[Row]) -> Mapping[str, str]:
+    def _documents(self, rows: Iterable[Row]) -> Mapping[str, Document]:
         doc_ids = {doc_id for row in rows for doc_id in self._names.matches(row.cells["document"])}
-        return self._read_texts(sorted(doc_ids)) if doc_ids else {}
+        return self._read_documents(sorted(doc_ids)) if doc_ids else {}
 
 
 def _whole_number(row: Row, column: str) -> int:

@@ -1,25 +1,22 @@
-"""Score rankings against labels, by document and by passage. trec_eval does the arithmetic."""
+"""Score rankings against labels, by passage and by document."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-
-import ir_measures
+from math import log2
+from statistics import fmean
+from typing import Any
 
 from latechunk_assets.evaluation.labels import Labels, Span
-from latechunk_assets.evaluation.results import NDCG
+from latechunk_assets.evaluation.results import COVERAGE, NDCG
 
 Scores = dict[str, dict[str, dict[str, float]]]
 """Level ("document" or "passage"), then metric, then query id."""
 
-MEASURES = {
-    ir_measures.nDCG @ 10: NDCG,
-    ir_measures.R @ 10: "recall@10",
-    ir_measures.RR: "mrr",
-}
 MIN_SHARED_PERCENT = 30
+TOKEN_BUDGETS = (256, 512, 1024)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,72 +26,160 @@ class Passage:
     start: int
     end: int
     text: str
+    tokens: int = 1
+    copies: tuple[str, ...] = ()
+    """As a hit: the other documents with the same text, for which it stands too."""
+
+    @property
+    def doc_ids(self) -> tuple[str, ...]:
+        return (self.doc_id, *self.copies)
+
+
+class Judge:
+    """Knows which of one set of chunks answer each labelled query."""
+
+    def __init__(self, labels: Labels, chunks: Iterable[Passage]) -> None:
+        self.labels = labels
+        by_document = defaultdict(list)
+        for chunk in chunks:
+            by_document[chunk.doc_id].append(chunk)
+        labelled = {doc_id for grades in labels.documents.values() for doc_id in grades}
+        self._documents = {doc_id: _ChunkedText(by_document[doc_id]) for doc_id in labelled}
+
+    def score(self, rankings: Mapping[str, Sequence[Passage]]) -> Scores:
+        """Score each ranked query at every level that it has labels for."""
+        scores: Scores = {}
+        for query, hits in rankings.items():
+            for level in ("document", "passage") if query in self.labels.spans else ("document",):
+                coverage = {COVERAGE: self._coverage(query, hits, level)}
+                for metric, value in (_metrics(*self.gains(query, hits, level)) | coverage).items():
+                    scores.setdefault(level, {}).setdefault(metric, {})[query] = value
+        return scores
+
+    def gains(self, query: str, hits: Sequence[Passage], level: str) -> tuple[list[int], list[int]]:
+        """The grade that each rank earns, and the grades of the answers that none found."""
+        if level == "document":
+            ranked = {hit.doc_id: hit.doc_ids for hit in hits}
+            return _gains(ranked.values(), self.labels.documents[query])
+        # Each chunk of a quote is an answer. A page is one answer, in whichever chunk it is found.
+        answers_in: dict[tuple[str, int, int], list[object]] = defaultdict(list)
+        grades: dict[object, int] = {}
+        for span in self.labels.spans[query]:
+            chunks = self.chunks_of(span)
+            for chunk in chunks:
+                answers_in[span.doc_id, chunk.start, chunk.end].append(span if span.page else chunk)
+            grades |= dict.fromkeys([span] if span.page or not chunks else chunks, 1)
+        found = (
+            [it for doc_id in hit.doc_ids for it in answers_in[doc_id, hit.start, hit.end]]
+            for hit in hits
+        )
+        return _gains(found, grades)
+
+    def chunks_of(self, span: Span) -> list[Passage]:
+        """Those on a page. For a quote, those that share enough, or else the one with most."""
+        touching = self._documents[span.doc_id].touching(span)
+        if span.page:
+            return touching
+
+        def shares_enough(chunk: Passage) -> bool:
+            shorter = min(chunk.end - chunk.start, span.end - span.start)
+            return 100 * _shared(chunk, span) >= MIN_SHARED_PERCENT * shorter
+
+        closest = sorted(touching, key=lambda chunk: -_shared(chunk, span))[:1]
+        return list(filter(shares_enough, touching)) or closest
+
+    def _coverage(self, query: str, hits: Sequence[Passage], level: str) -> float:
+        """How much of the answer is in the first tokens retrieved, of as much as could be.
+
+        A token's chance to be retrieved by luck is the same whatever the size of its chunk,
+        provided that the hit which crosses a budget counts in proportion.
+        """
+        whole = (Span(it, 0, self._documents[it].end) for it in self.labels.documents[query])
+        spans = _joined(self.labels.spans[query] if level == "passage" else whole)
+        size = sum(self._documents[span.doc_id].tokens_in(span) for span in spans)
+        found, spent = dict.fromkeys(TOKEN_BUDGETS, 0.0), 0
+        for hit in hits:
+            shared = sum(_shared(hit, span) for span in spans if span.doc_id in hit.doc_ids)
+            for budget in found if shared else ():
+                found[budget] += (
+                    shared / (hit.end - hit.start) * max(0, min(hit.tokens, budget - spent))
+                )
+            spent += hit.tokens
+        return fmean(min(1, found[it] / min(it, size)) for it in found) if size else 0
 
 
 def score_rankings(
     labels: Labels, chunks: Sequence[Passage], rankings: Mapping[str, Sequence[Passage]]
 ) -> Scores:
-    """Score each ranked query at every level that it has labels for."""
-    ranked_documents = {query: [hit.doc_id for hit in hits] for query, hits in rankings.items()}
-    scores = {"document": _score(labels.documents, ranked_documents)}
-    if relevant := relevant_chunks(labels, chunks):
-        ranked_chunks = {query: [hit.chunk_id for hit in hits] for query, hits in rankings.items()}
-        grades = {query: dict.fromkeys(chunk_ids, 1) for query, chunk_ids in relevant.items()}
-        scores["passage"] = _score(grades, ranked_chunks)
-    return scores
+    return Judge(labels, chunks).score(rankings)
 
 
 def relevant_chunks(labels: Labels, chunks: Sequence[Passage]) -> dict[str, set[str]]:
-    """The ids of the chunks that answer each query, for the queries that have some."""
-    labelled = {span.doc_id for spans in labels.spans.values() for span in spans}
-    by_document = defaultdict(list)
-    for chunk in chunks:
-        if chunk.doc_id in labelled:
-            by_document[chunk.doc_id].append(chunk)
-    documents = {doc_id: _ChunkedDocument(by_document[doc_id]) for doc_id in labelled}
-    relevant = {
-        query: {chunk.chunk_id for span in spans for chunk in documents[span.doc_id].answers(span)}
+    """The ids of the chunks that answer each query that has a quote or a page."""
+    judge = Judge(labels, chunks)
+    return {
+        query: {chunk.chunk_id for span in spans for chunk in judge.chunks_of(span)}
         for query, spans in labels.spans.items()
     }
-    return {query: chunk_ids for query, chunk_ids in relevant.items() if chunk_ids}
 
 
-class _ChunkedDocument:
+def first_rank(gains: Sequence[int]) -> int | None:
+    return next((rank for rank, gain in enumerate(gains, start=1) if gain), None)
+
+
+class _ChunkedText:
     def __init__(self, chunks: Iterable[Passage]) -> None:
         self._chunks = sorted(chunks, key=lambda chunk: (chunk.start, chunk.end))
         self._starts = [chunk.start for chunk in self._chunks]
         # Chunks may overlap, so their ends need not be in order. The furthest end so far is.
         self._reaches = list(accumulate((chunk.end for chunk in self._chunks), max))
+        self.end = max(self._reaches, default=0)
 
-    def answers(self, span: Span) -> list[Passage]:
-        """The chunks that share enough with `span`, or else the one that shares most."""
-
-        def shared(chunk: Passage) -> int:
-            return min(chunk.end, span.end) - max(chunk.start, span.start)
-
-        def shares_enough(chunk: Passage) -> bool:
-            shorter = min(chunk.end - chunk.start, span.end - span.start)
-            return 100 * shared(chunk) >= MIN_SHARED_PERCENT * shorter
-
+    def touching(self, span: Span) -> list[Passage]:
         first, stop = bisect_right(self._reaches, span.start), bisect_left(self._starts, span.end)
-        nearby = self._chunks[first:stop]
-        return list(filter(shares_enough, nearby)) or sorted(nearby, key=shared, reverse=True)[:1]
+        return [chunk for chunk in self._chunks[first:stop] if _shared(chunk, span)]
+
+    def tokens_in(self, span: Span) -> float:
+        return sum(
+            it.tokens * _shared(it, span) / (it.end - it.start) for it in self.touching(span)
+        )
 
 
-def _score(
-    grades: Mapping[str, Mapping[str, int]], rankings: Mapping[str, Sequence[str]]
-) -> dict[str, dict[str, float]]:
-    queries = [query for query in rankings if query in grades]
-    # trec_eval is C: it gets plain numbers for ids, whatever characters the real ones hold.
-    aliases: dict[str, str] = defaultdict(lambda: str(len(aliases)))
-    qrels, run = {}, {}
-    for number, query in enumerate(queries):
-        qrels[str(number)] = {aliases[id_]: grade for id_, grade in grades[query].items()}
-        best_first = dict.fromkeys(rankings[query])
-        run[str(number)] = {aliases[id_]: -float(rank) for rank, id_ in enumerate(best_first)}
+def _shared(chunk: Passage, span: Span) -> int:
+    return max(0, min(chunk.end, span.end) - max(chunk.start, span.start))
 
-    scores = {metric: dict.fromkeys(queries, 0.0) for metric in MEASURES.values()}
-    for result in ir_measures.pytrec_eval.iter_calc(list(MEASURES), qrels, run):
-        scores[MEASURES[result.measure]][queries[int(result.query_id)]] = result.value
-    scores["missed"] = {query: float(recall == 0) for query, recall in scores["recall@10"].items()}
-    return scores
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """The same text, with no character twice."""
+    joined: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.doc_id, span.start)):
+        if joined and joined[-1].doc_id == span.doc_id and joined[-1].end >= span.start:
+            last = joined.pop()
+            span = Span(span.doc_id, last.start, max(last.end, span.end))
+        joined.append(span)
+    return joined
+
+
+def _gains(
+    ranked: Iterable[Iterable[object]], grades: Mapping[Any, int]
+) -> tuple[list[int], list[int]]:
+    """An answer counts once. Several that one hit holds, as copies do, count as one."""
+    unfound = dict(grades)
+    gains = [max((unfound.pop(it, 0) for it in answers), default=0) for answers in ranked]
+    return gains, list(unfound.values())
+
+
+def _metrics(gains: list[int], unfound: list[int]) -> dict[str, float]:
+    """As trec_eval defines them."""
+    ideal, rank = sorted(filter(None, gains + unfound), reverse=True), first_rank(gains)
+    return {
+        NDCG: _dcg(gains) / _dcg(ideal),
+        "recall@10": sum(map(bool, gains[:10])) / len(ideal),
+        "mrr": 1 / rank if rank else 0,
+        "success@5": float(any(gains[:5])),
+        "missed": float(not any(gains[:10])),
+    }
+
+
+def _dcg(gains: Sequence[int]) -> float:
+    return sum(gain / log2(rank + 1) for rank, gain in enumerate(gains[:10], start=1))

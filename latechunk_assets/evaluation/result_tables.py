@@ -15,7 +15,8 @@ from latechunk_assets.evaluation.wording import interval, points, query_count, s
 PROBLEMS_SHOWN = 10
 LEGEND = (
     "Scores are points out of 100. Gain is in nDCG@10, over naive. "
-    "Missed is the share of queries with nothing relevant in the top 10."
+    "Top 5 is the share of queries with an answer among the first five hits, "
+    "and Missed the share with none among the first ten."
 )
 GAIN_COLUMN = "Gain"
 GAIN_STYLES = {"better": "green", "worse": "red"}
@@ -73,7 +74,16 @@ def _quality_sheet(evaluation: Evaluation, level: str) -> Sheet:
     results = evaluation.at(level)
     return Sheet(
         title=f"By {level}, {query_count(results[BASELINE].queries)}",
-        columns=("System", "nDCG@10", GAIN_COLUMN, "95% interval", "Recall@10", "MRR", "Missed"),
+        columns=(
+            "System",
+            "nDCG@10",
+            GAIN_COLUMN,
+            "95% interval",
+            "Recall@10",
+            "MRR",
+            "Top 5",
+            "Missed",
+        ),
         lines=[_quality_line(result, evaluation.live) for result in results.values()],
         notes=[
             f"† {result.system} ran on a sample of {query_count(result.queries)}, "
@@ -93,6 +103,7 @@ def _quality_line(result: Result, live: str) -> Line:
         interval(gain) if gain else "",
         points(result.metrics["recall@10"]),
         points(result.metrics["mrr"]),
+        f"{result.metrics['success@5']:.1%}",
         f"{result.metrics['missed']:.1%}",
     )
     return Line(cells, live=result.system == live, direction=gain.direction if gain else "")

@@ -6,6 +6,7 @@ from latechunk_assets.config import Frozen
 
 BASELINE = "naive"
 NDCG = "ndcg@10"
+COVERAGE = "coverage"
 
 
 class Gain(Frozen):

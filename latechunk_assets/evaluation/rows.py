@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +19,7 @@ SYNONYMS = {
     "query": {"query", "queries", "queryid", "qid", "question", "questions"},
     "document": {"document", "documents", "documentid", "doc", "docid", "corpusid", "file"},
     "quote": {"quote", "quotes", "quotation"},
+    "page": {"page", "pages", "pageno", "pagenumber", "slide"},
     "score": {"score", "relevance", "rel"},
 }
 COLUMN_OF = {name: column for column, names in SYNONYMS.items() for name in names}
@@ -27,24 +29,30 @@ COLUMN_OF = {name: column for column, names in SYNONYMS.items() for name in name
 class Row:
     place: str
     cells: dict[str, str]
+    """By column. One that the file lacks is empty."""
     overflows: bool
     """It has more cells than there are columns, so they may have slipped."""
 
 
-def read_rows(path: Path, header: Sequence[str], *, header_optional: bool = False) -> Iterator[Row]:
-    """Yield the filled rows below `header`, numbered as a spreadsheet would show them."""
+def read_rows(
+    path: Path, header: Sequence[str], *, any_of: Sequence[str] = (), header_optional: bool = False
+) -> Iterator[Row]:
+    """Yield the filled rows below the header, numbered as a spreadsheet would show them.
+
+    It must name every column of `header`, and one or more of `any_of`.
+    """
     text = _read(path)
     columns = [_column(name) for name in header]
     top = text.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]
-    if found := _find_header(top, columns):
+    if found := _find_header(top, columns, any_of):
         header_row, separator, layout = found
     elif header_optional:
         header_row, layout = 0, columns
         separator = max(SEPARATORS, key="".join(top).count)
     else:
         raise UsageError(
-            f"{path} has no header with the columns {', '.join(header)}; "
-            "save it as CSV, with all of them named in its first row"
+            f"{path} has no header with the columns {', '.join(header)} and "
+            f"{' or '.join(any_of)}; save it as CSV, with them named in its first row"
         )
 
     body = islice(io.StringIO(text), header_row, None)
@@ -55,10 +63,9 @@ def read_rows(path: Path, header: Sequence[str], *, header_optional: bool = Fals
             number += 1
             cells = [cell.strip() for cell in cells]
             if any(cells) and [_column(cell) for cell in cells[: len(layout)]] != layout:
-                named = dict(zip(layout, cells, strict=False))
                 yield Row(
                     place=f"{path.name} row {number}",
-                    cells={column: named.get(column, "") for column in columns},
+                    cells=defaultdict(str, zip(layout, cells, strict=False)),
                     overflows=any(cells[len(layout) :]),
                 )
     except csv.Error as error:
@@ -103,12 +110,14 @@ def _parse_query(line: str, place: str) -> tuple[str, str]:
     return str(query_id).strip(), text
 
 
-def _find_header(lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]] | None:
+def _find_header(
+    lines: Sequence[str], columns: Sequence[str], any_of: Sequence[str]
+) -> tuple[int, str, list[str]] | None:
     """The header's row number, its separator, and every column that it names."""
     for number, line in enumerate(lines, start=1):
         for separator in SEPARATORS:
             layout = [_column(name) for name in line.split(separator)]
-            if set(columns) <= set(layout):
+            if set(columns) <= set(layout) and (not any_of or set(any_of) & set(layout)):
                 return number, separator, layout
     return None
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 from typing import get_args
 
@@ -116,7 +117,9 @@ def _search(testbed: Testbed, system: str, mode: Mode, tokens_encoded: int) -> T
             started = time.perf_counter()
             hits = next(found)
             seconds.append(time.perf_counter() - started)
-            rankings[ids[number]] = [by_id[hit.chunk_id] for hit in hits]
+            rankings[ids[number]] = [
+                replace(by_id[hit.chunk_id], copies=hit.copies) for hit in hits
+            ]
             bar.update()
     # The median leaves out the first query, which loads the reranker.
     return Trial(system, rankings, tokens_encoded, 1000 * median(seconds))

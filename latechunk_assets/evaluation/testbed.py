@@ -10,6 +10,7 @@ import numpy as np
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.choices import Layout
+from latechunk_assets.documents.document import Document
 from latechunk_assets.embedder import Embedder
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.comparison import Trial
@@ -46,7 +47,7 @@ class Testbed:
         require_labels(self.project)
         assert self.project.settings.eval.path
         doc_ids = generation_versions(self.project.state, self.generation)
-        return load_labels(self.project.settings.eval.path, doc_ids, self._read_texts)
+        return load_labels(self.project.settings.eval.path, doc_ids, self._read_documents)
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -99,15 +100,17 @@ class Testbed:
             layout, dict(zip(self.labels.queries, rankings, strict=True)), tokens, query_ms
         )
 
-    def _read_texts(self, doc_ids: Collection[str]) -> Mapping[str, str]:
+    def _read_documents(self, doc_ids: Collection[str]) -> Mapping[str, Document]:
         documents = generation_documents(self.project.state, self.generation, doc_ids)
-        return {each.document.doc_id: each.document.text for each in documents}
+        return {each.document.doc_id: each.document for each in documents}
 
 
 def passages(documents: Iterable[ChunkedDocument]) -> list[Passage]:
     return [
-        Passage(row["chunk_id"], row["doc_id"], start, end, each.document.text[start:end])
+        Passage(row["chunk_id"], row["doc_id"], start, end, each.document.text[start:end], tokens)
         for each in documents
         for row in each.chunk_rows
-        for start, end in [(row["start"], row["end"])]
+        for start, end, tokens in [
+            (row["start"], row["end"], row["token_end"] - row["token_start"])
+        ]
     ]

@@ -1,5 +1,6 @@
 import pytest
 
+from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.labels import Span, label_files, load_labels, read_queries
 
@@ -9,7 +10,9 @@ TEXTS = {
     "old/terms.md": "Old terms.",
     "new/terms.md": "New terms.",
     "630": "It was in 2024.",
+    "report.pdf": "Sales rose.\n\nCosts fell. Sales rose.",
 }
+PAGE_STARTS = {"report.pdf": (0, 13, 13)}
 CSV = (
     "question,document,quote\n"
     "Who pays?,contracts/acme.md,Müller GmbH pays for shipping\n"
@@ -29,7 +32,10 @@ def write(folder, files):
 
 
 def load(path):
-    return load_labels(path, TEXTS, lambda doc_ids: {doc_id: TEXTS[doc_id] for doc_id in doc_ids})
+    def read(doc_ids):
+        return {it: Document(it, TEXTS[it], page_starts=PAGE_STARTS.get(it, ())) for it in doc_ids}
+
+    return load_labels(path, TEXTS, read)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +101,34 @@ def test_a_faulty_row_is_reported_and_the_rest_are_kept(tmp_path, row, cause):
     assert problem.startswith("a.csv row 6: ")
     assert cause in problem
     assert list(labels.queries) == ["q1", "q2"]
+
+
+@pytest.mark.parametrize("header", ["question,document,page", "Question,File,Page no.,quote"])
+def test_a_page_may_stand_for_a_quote(tmp_path, header):
+    labels = load(write(tmp_path, {"a.csv": f"{header}\nA?,report.pdf,1\nA?,report.pdf,3.0\n"}))
+
+    assert labels.spans == {"q1": [Span("report.pdf", 0, 13, 1), Span("report.pdf", 13, 36, 3)]}
+    assert labels.problems == []
+
+
+@pytest.mark.parametrize(
+    ("row", "spans", "cause"),
+    [
+        ("report.pdf,0,", None, "from 1 to 3"),
+        ("report.pdf,4,", None, "no page 4"),
+        ("report.pdf,1-2,", None, "the page is '1-2'"),
+        ("faq.txt,1,", None, "has no pages"),
+        ("report.pdf,2,", [Span("report.pdf", 13, 13, 2)], "no text was read from page 2"),
+        ("report.pdf,3,sales rose", [Span("report.pdf", 25, 35)], ""),
+        ("report.pdf,iv,costs fell", [Span("report.pdf", 13, 23)], ""),
+    ],
+)
+def test_a_page_is_checked_and_chooses_among_repeats_of_a_quote(tmp_path, row, spans, cause):
+    rows = f"question,document,page,quote\nA?,{row}\nB?,630,,\n"
+    labels = load(write(tmp_path, {"a.csv": rows}))
+
+    assert labels.spans.get("q1") == spans
+    assert [cause in problem for problem in labels.problems] == [True] * bool(cause)
 
 
 def test_a_repeated_quote_labels_every_place_and_says_so(tmp_path):

@@ -154,7 +154,9 @@ def test_history_rows_are_flat_and_alike(evaluation):
 def test_the_terminal_keeps_each_system_on_one_line_and_text_as_text(evaluation):
     output = on_terminal(evaluation)
 
-    assert re.search(r"hybrid \(live\) +95.0 +\+45.0 +\+\S+ to \+\S+ +95.0 +95.0 +5.0%", output)
+    assert re.search(
+        r"hybrid \(live\) +95.0 +\+45.0 +\+\S+ to \+\S+ +95.0 +95.0 +95.0% +5.0%", output
+    )
     assert "- <b>x</b> [red]y[/red]" in output
     assert "and 2 more" in output
     assert "\x1b" not in output

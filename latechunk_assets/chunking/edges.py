@@ -11,6 +11,7 @@ import sentencex
 from latechunk_assets.arrays import Ints
 
 _GAP_WITH_BREAK = re.compile(r"[\n\f]\s*")
+_ROW_OR_SENTENCE_GAP = re.compile(r"\n\s*|[.!?] (?=\w)|[。！？](?=\w)")
 _NOT_SPACE = re.compile(r"\S")
 _TABLE_ROW = re.compile(r"^(?=.*(?:\| | \||\t\S)).*", re.MULTILINE)
 
@@ -41,6 +42,15 @@ def find_edges(text: str) -> dict[int, Strength]:
         else:
             edges[gap.end()] = Strength.WRAPPED_LINE
     return {offset: edges[offset] for offset in sorted(edges) if 0 < offset < len(text)}
+
+
+def find_row_edges(text: str, start: int, rows_from: int, end: int) -> dict[int, Strength]:
+    """The edges of a table that ends the text from `start` to `end`, in order."""
+    edges = {rows_from: Strength.PARAGRAPH} if start < rows_from < end else {}
+    for gap in _ROW_OR_SENTENCE_GAP.finditer(text, rows_from, end):
+        if gap.end() < end:
+            edges[gap.end()] = Strength.LINE if "\n" in gap[0] else Strength.WRAPPED_LINE
+    return edges
 
 
 def _sentence_starts(text: str) -> Iterator[int]:

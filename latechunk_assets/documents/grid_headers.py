@@ -7,7 +7,7 @@ from itertools import zip_longest
 from latechunk_assets.documents.grid import MAX_REPEATED_LENGTH, Place, Row, one_line, row_line
 
 MAX_HEADER_ROWS = 8
-MAX_HEADER_LENGTH = 2000
+MAX_HEADER_LENGTH = 20_000
 MAX_CAPTION_LINES = 4
 MAX_CAPTION_LENGTH = 400
 _MAX_LABEL_LENGTH = 150

@@ -7,7 +7,7 @@ from latechunk_assets.documents.listing import Listing
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.catalog import is_current
 from latechunk_assets.pipeline.raw_documents.sources import ShardSource, list_files, shard_sources
-from latechunk_assets.pipeline.stages import changed_inputs, stage_inputs
+from latechunk_assets.pipeline.refresh import changed_inputs, stage_inputs
 from latechunk_assets.project import Project
 from latechunk_assets.store.records import STAGES, Generation, Stage, content_of
 

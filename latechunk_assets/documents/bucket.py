@@ -10,18 +10,22 @@ from pathlib import Path, PurePosixPath
 
 from latechunk_assets.buckets import S3Url, aws
 from latechunk_assets.documents.limits import CANNOT_OPEN, UnreadableFile, enforce
-from latechunk_assets.documents.listing import Listing, Selection, SourceFile, visible_names
+from latechunk_assets.documents.listing import Listing, Selection, source_file
 from latechunk_assets.documents.registry import reader_for
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
 
 
 def list_bucket(root: S3Url, selection: Selection, skip: Collection[S3Url] = ()) -> Listing:
-    """List `root`, a folder or one object. `skip` holds folders below it to leave out."""
+    """List `root`, a folder or one object. `skip` holds folders and objects to leave out."""
     folder, prefix = root, (root / "").key
+    unmatched: tuple[str, ...] = ()
     if found := dict(_objects(root, prefix)):
         hidden = tuple((url / "").key for url in skip if url.bucket == root.bucket)
-        stamps = {it[len(prefix) :]: found[it] for it in found if not it.startswith(hidden)}
+        stamps = {
+            key[len(prefix) :]: found[key] for key in found if not f"{key}/".startswith(hidden)
+        }
         paths = wanted_keys(stamps, selection)
+        unmatched = selection.unmatched
     elif stamp := dict(islice(_objects(root, root.key), 1)).get(root.key):
         above, _, name = root.key.rpartition("/")
         folder, paths, stamps = S3Url(root.bucket, above), [name], {name: stamp}
@@ -29,9 +33,10 @@ def list_bucket(root: S3Url, selection: Selection, skip: Collection[S3Url] = ())
         raise UsageError(f"The source {root} does not exist. Correct source.path.")
     return Listing(
         folder=folder,
-        files=tuple(SourceFile(path, stamps[path]) for path in paths if reader_for(path)),
-        unsupported=tuple(path for path in paths if not reader_for(path)),
+        files=tuple(source_file(path, *stamps[path]) for path in paths if selection.is_read(path)),
+        unsupported=tuple(path for path in paths if not selection.is_read(path)),
         unlisted={},
+        unmatched=unmatched,
     )
 
 
@@ -50,8 +55,8 @@ def downloaded(url: S3Url) -> Iterator[Path]:
         yield file
 
 
-def _objects(root: S3Url, prefix: str) -> Iterator[tuple[str, str]]:
-    """Each key with its stamp, in order, a page at a time."""
+def _objects(root: S3Url, prefix: str) -> Iterator[tuple[str, tuple[str, float]]]:
+    """Each key with its stamp and time, in order, a page at a time."""
     pages = (
         aws().client.get_paginator("list_objects_v2").paginate(Bucket=root.bucket, Prefix=prefix)
     )
@@ -59,7 +64,8 @@ def _objects(root: S3Url, prefix: str) -> Iterator[tuple[str, str]]:
     with _failing_as(lambda cause: LatechunkError(f"{problem}: {cause}. Check your access to it.")):
         for page in pages:
             for entry in page.get("Contents", ()):
-                yield entry["Key"], f"{entry['Size']}-{entry['ETag']}"
+                stamp = f"{entry['Size']}-{entry['ETag']}"
+                yield entry["Key"], (stamp, entry["LastModified"].timestamp())
 
 
 def wanted_keys(paths: Iterable[str], selection: Selection) -> list[str]:
@@ -75,7 +81,7 @@ def wanted_keys(paths: Iterable[str], selection: Selection) -> list[str]:
     wanted, pending = [], [""]
     while pending:
         folder = pending.pop()
-        for name in visible_names(entries[folder]):
+        for name in selection.visible(folder, entries[folder]):
             for is_folder in entries[folder][name]:
                 if not selection.wants(folder + name, is_folder):
                     continue

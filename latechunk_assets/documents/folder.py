@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Collection
 from pathlib import Path
 
-from latechunk_assets.documents.listing import Listing, Selection, SourceFile, visible_names
-from latechunk_assets.documents.registry import reader_for
+from latechunk_assets.documents.listing import Listing, Selection, SourceFile, source_file
 from latechunk_assets.errors import UsageError
 
 
@@ -36,6 +35,7 @@ def list_folder(
         files=tuple(sorted(walk.files, key=lambda file: file.path)),
         unsupported=tuple(sorted(map(_printable, walk.unsupported))),
         unlisted=dict(sorted((_printable(path), why) for path, why in walk.unlisted.items())),
+        unmatched=selection.unmatched if root.is_dir() else (),
     )
 
 
@@ -51,7 +51,7 @@ class _Walk:
         self.unsupported: list[str] = []
         self.unlisted: dict[str, str] = {}
         self._root = os.path.realpath(root)
-        self._wanted = selection.wants
+        self._selection = selection
         # Labels may lie in the source folder or above it, and that must not hide the source.
         resolved = map(os.path.realpath, skip)
         self._skip = {path for path in resolved if not Path(self._root).is_relative_to(path)}
@@ -72,19 +72,19 @@ class _Walk:
                 self.unlisted[path] = f"cannot be listed: {error.strerror}"
 
     def add_file(self, path: str, status: os.stat_result) -> None:
-        if not stat.S_ISREG(status.st_mode) or reader_for(path) is None:
+        if not stat.S_ISREG(status.st_mode) or not self._selection.is_read(path):
             self.unsupported.append(path)
         elif _printable(path) != path:
             self.unlisted[path] = "its name is not valid UTF-8; rename it"
         else:
             stamp = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-            self.files.append(SourceFile(path, stamp))
+            self.files.append(source_file(path, stamp, status.st_mtime))
 
     def _list_folder(self, prefix: str, real: str) -> None:
         self._visited.add(real)
         with os.scandir(real) as scan:
             entries = {entry.name: entry for entry in scan}
-        for name in visible_names(entries):
+        for name in self._selection.visible(prefix, entries):
             try:
                 self._visit(prefix + name, entries[name])
             except FileNotFoundError:
@@ -97,7 +97,7 @@ class _Walk:
             return
         if entry.is_symlink():
             self._visit_link(path, Path(os.path.realpath(entry.path)))
-        elif not self._wanted(path, is_folder=entry.is_dir()):
+        elif not self._selection.wants(path, is_folder=entry.is_dir()):
             return
         elif entry.is_dir():
             self._pending.appendleft((path, entry.path))
@@ -107,7 +107,9 @@ class _Walk:
     def _visit_link(self, path: str, target: Path) -> None:
         # A link to nothing may be a folder on a drive that is not mounted.
         is_folder = not os.path.isfile(target)  # noqa: PTH113 (Path.is_file can raise)
-        if not self._wanted(path, is_folder) or any(map(target.is_relative_to, self._skip)):
+        if not self._selection.wants(path, is_folder) or any(
+            map(target.is_relative_to, self._skip)
+        ):
             return
         inside = target.is_relative_to(self._root)
         if not (target.exists() if inside else self._follow_outside_links):

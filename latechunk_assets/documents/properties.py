@@ -9,6 +9,7 @@ from typing import Any
 MAX_VALUE_LENGTH = 2_000
 """Metadata goes out with every hit, so a property that holds a whole text is cut."""
 _MAX_VALUES = 1_000
+_MAX_DEPTH = 10
 _W3C_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PDF_DAY = re.compile(r"(?:D:)?(\d{8})")
 
@@ -44,15 +45,16 @@ def plain_values(fields: Mapping[Any, object]) -> dict[str, Any]:
     """Fields such as front matter's as JSON holds them, with dates in ISO 8601."""
     budget = iter(range(_MAX_VALUES))  # YAML's aliases can repeat a value without end.
 
-    def plain(value: object) -> Any:
-        if next(budget, None) is None:
+    def plain(value: object, depth: int = 0) -> Any:
+        if depth > _MAX_DEPTH or next(budget, None) is None:
             return None
         match value:
             case Mapping():
-                pairs = ((str(key), plain(item)) for key, item in value.items())
+                pairs = ((str(key), plain(item, depth + 1)) for key, item in value.items())
                 return {key: item for key, item in pairs if item is not None} or None
             case list() | tuple():
-                return [item for item in map(plain, value) if item is not None] or None
+                items = (plain(item, depth + 1) for item in value)
+                return [item for item in items if item is not None] or None
             case date():
                 return value.isoformat()
             case float() if not math.isfinite(value):

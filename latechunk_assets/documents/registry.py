@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from os.path import splitext
 
+from latechunk_assets.documents import ocr
 from latechunk_assets.documents.limits import MAX_FILE_BYTES, MAX_TEXT_LENGTH
 
 ENTRY_POINT_GROUP = "latechunk.readers"
@@ -19,7 +20,10 @@ class Reader:
     isolated: bool = True
     """Whether it can hang or crash, and so runs in the worker process."""
     holds_many: bool = False
-    """Whether the function yields documents that carry their own ids."""
+    """Whether the function yields documents with their own ids, and an error for a bad row."""
+    on_request: bool = False
+    """Whether its files are read only if an include pattern names their type."""
+    uses_ocr: bool = False
 
 
 def _ours(module: str) -> str:
@@ -28,20 +32,38 @@ def _ours(module: str) -> str:
 
 # Raise a version whenever its reader's output changes: files of that format are then read again.
 _BUILT_IN = {
-    ("txt", "text"): Reader(_ours("text"), "text-1", MAX_TEXT_LENGTH, isolated=False),
-    ("md", "markdown"): Reader(_ours("markdown"), "markdown-1", MAX_TEXT_LENGTH),
-    ("jsonl", "ndjson"): Reader(_ours("jsonl"), "jsonl-1", None, isolated=False, holds_many=True),
-    ("html", "htm", "xhtml"): Reader(_ours("html"), "html-1", MAX_TEXT_LENGTH),
-    ("pdf",): Reader(_ours("pdf"), "pdf-1"),
-    ("docx",): Reader(_ours("docx"), "docx-1"),
-    ("pptx",): Reader(_ours("pptx"), "pptx-1"),
-    ("epub",): Reader(_ours("epub"), "epub-1"),
+    ("txt", "text"): Reader(_ours("text"), "text-2", MAX_TEXT_LENGTH, isolated=False),
+    ("md", "markdown"): Reader(_ours("markdown"), "markdown-2", MAX_TEXT_LENGTH),
+    ("jsonl", "ndjson"): Reader(_ours("jsonl"), "jsonl-2", None, isolated=False, holds_many=True),
+    ("html", "htm", "xhtml"): Reader(_ours("html"), "html-2", MAX_TEXT_LENGTH),
+    ("pdf",): Reader(_ours("pdf"), "pdf-2", uses_ocr=True),
+    ("docx",): Reader(_ours("docx"), "docx-2"),
+    ("pptx",): Reader(_ours("pptx"), "pptx-2"),
+    ("epub",): Reader(_ours("epub"), "epub-2"),
 }
 
 
-def reader_for(path: str) -> Reader | None:
+def extension(path: str) -> str:
     # Listing calls this for every file, and `Path.suffix` takes several times as long.
-    return readers().get(splitext(path)[1][1:].lower())  # noqa: PTH122
+    return splitext(path)[1][1:].lower()  # noqa: PTH122
+
+
+def reader_for(path: str) -> Reader | None:
+    return readers().get(extension(path))
+
+
+def holds_many(path: str) -> bool:
+    """Whether the file's rows are documents with their own ids."""
+    reader = reader_for(path)
+    return reader is not None and reader.holds_many
+
+
+def reader_version(path: str) -> str:
+    """Changes when the same bytes may give another document."""
+    reader = reader_for(path)
+    if reader is None:
+        return ""
+    return f"{reader.version}+ocr" if reader.uses_ocr and ocr.is_installed() else reader.version
 
 
 @cache
@@ -51,5 +73,5 @@ def readers() -> dict[str, Reader]:
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         function = f"{entry.module}:{entry.attr}"
         release = entry.dist.version if entry.dist else ""
-        found[entry.name.lstrip(".").lower()] = Reader(function, f"{function}-{release}")
+        found[entry.name.lstrip(".").lower()] = Reader(function, f"{function}-{release}-2")
     return found

@@ -1,4 +1,6 @@
 import os
+import tomllib
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -126,3 +128,36 @@ def test_a_bucket_gives_the_files_that_a_folder_would(tmp_path_factory, files, i
     listing = list_source(root, include, exclude)
     expected = sorted([*(file.path for file in listing.files), *listing.unsupported])
     assert wanted_keys(keys, Selection(include, exclude)) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("Gehälter/", unicodedata.normalize("NFD", "Gehälter/a.txt")),
+        (unicodedata.normalize("NFD", "GEHÄLTER/"), "Gehälter/a.txt"),
+        ("ΟΔΟΣ*", "οδοσήμανση.txt"),
+        (r"hr\private", "hr/private/a.txt"),
+        (".\\hr\\private\\", "hr/private/a.txt"),
+        (r"hr\*.txt", "hr/a.txt"),
+        (tomllib.loads(r'it = "hr\reports\temp"')["it"], "hr/reports/temp/a.txt"),
+        (r"\[old\] a.txt", "[old] a.txt"),
+        ("[old] a.txt", "[old] a.txt"),
+        ("#recycle/", "#recycle/a.txt"),
+        (" hr/ ", "hr/a.txt"),
+    ],
+)
+def test_an_exclusion_holds_however_it_is_typed(tmp_path, pattern, path):
+    make(tmp_path, path, "public/b.txt")
+    listing = list_source(tmp_path, exclude=[pattern])
+    assert [file.path for file in listing.files] == ["public/b.txt"]
+    assert not listing.unmatched
+    assert wanted_keys([path, "public/b.txt"], Selection([], [pattern])) == ["public/b.txt"]
+
+
+def test_a_pattern_that_matches_nothing_is_named(tmp_path):
+    make(tmp_path, "a.md", "hr/private/b.md", "old/2020/c.md", ".git/d.md")
+    exclude = ["hr/privat", "old/", "old/2020", ".git/", "!a.md"]
+    assert list_source(tmp_path, ["*.md", "*.pfd"], exclude).unmatched == (
+        'The pattern "*.pfd" in source.include matches nothing.',
+        'The pattern "hr/privat" in source.exclude matches nothing.',
+    )

@@ -3,14 +3,12 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
 
 # Among all the code pages it knows, chardet reads a short Western text as Hebrew or Czech.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp949", "gb18030"),
 )
-_SAMPLE_BYTES = 4_000_000
 
 
 def read_text(path: Path) -> str:
@@ -20,14 +18,6 @@ def read_text(path: Path) -> str:
 
 def decode(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
     return io.TextIOWrapper(io.BytesIO(data), _encoding(data, len(data), encodings)).read()
-
-
-def open_text(path: Path) -> TextIO:
-    """Like `read_text`, for a file too large to hold. Its opening decides the encoding."""
-    with path.open("rb") as file:
-        # With bytes to spare, chardet knows that the sample may end inside a character.
-        opening = file.read(_SAMPLE_BYTES + 4)
-    return path.open(encoding=_encoding(opening, _SAMPLE_BYTES, ENCODINGS))
 
 
 def _encoding(data: bytes, examined: int, encodings: Sequence[str]) -> str:

@@ -35,7 +35,11 @@ class UnreadableFile(Exception):
                 cause = "nested too deeply to read"
             case _:
                 cause = f"damaged, or not what its extension says ({type(error).__name__}: {error})"
-        return cls(" ".join(cause.split())[:300].encode(errors="replace").decode())
+        return cls(in_one_line(cause))
+
+
+def in_one_line(cause: str) -> str:
+    return " ".join(cause.split())[:300].encode(errors="replace").decode()
 
 
 def enforce(count: int, limit: int, unit: str) -> None:

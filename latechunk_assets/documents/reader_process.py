@@ -10,12 +10,16 @@ import pickle
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
+from contextlib import ExitStack, suppress
+from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
+from typing import cast
 
 from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.limits import MAX_PARSER_MEMORY_BYTES, UnreadableFile
+from latechunk_assets.documents.slow_work import supporting
+from latechunk_assets.progress import progress
+from latechunk_assets.terminal import printable
 
 
 class Worker:
@@ -25,18 +29,27 @@ class Worker:
         self._seconds = seconds_per_file
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, function: str, path: Path, doc_id: str) -> Document:
+    def read(self, function: str, path: Path, doc_id: str, keep: Path | None) -> Document:
+        request = (function, path.absolute(), doc_id, keep and keep.absolute(), self._seconds)
         process = self._running()
         assert process.stdin
         assert process.stdout
-        started = time.monotonic()
+        last_heard = time.monotonic()
         try:
-            pickle.dump((function, path.absolute(), doc_id, self._seconds), process.stdin)
+            pickle.dump(request, process.stdin)
             process.stdin.flush()
-            reply: Document | UnreadableFile = pickle.load(process.stdout)
+            with ExitStack() as stack:
+                bar = None
+                while isinstance(reply := pickle.load(process.stdout), tuple):
+                    last_heard, (done, total) = time.monotonic(), reply
+                    if bar is None:
+                        name = printable(PurePosixPath(doc_id).name)
+                        bar = stack.enter_context(progress(f"Reading {name}", total, "pages"))
+                    bar.total = total
+                    bar.update(done - bar.n)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
-            if time.monotonic() - started >= self._seconds:
+            if time.monotonic() - last_heard >= self._seconds:
                 raise UnreadableFile(f"not read within {self._seconds:g} seconds") from None
             raise UnreadableFile(f"its parser crashed (status {process.returncode})") from None
         except BaseException:
@@ -44,7 +57,7 @@ class Worker:
             raise
         if isinstance(reply, UnreadableFile):
             raise reply
-        return reply
+        return cast(Document, reply)
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -69,14 +82,23 @@ def _serve() -> None:
     requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a parser prints must not end up among the replies.
     _limit_memory()
-    while requests.peek(1):
-        function, path, doc_id, seconds = pickle.load(requests)
-        # This watchdog needs neither the GIL nor a parent that is still alive.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        reply = _reply(function, path, doc_id)
-        faulthandler.cancel_dump_traceback_later()
+
+    def send(reply: bytes) -> None:
         replies.write(reply)
         replies.flush()
+
+    def report(done: int, total: int) -> None:
+        send(pickle.dumps((done, total)))
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+    while requests.peek(1):
+        function, path, doc_id, keep, seconds = pickle.load(requests)
+        # This watchdog needs neither the GIL nor a parent that is still alive.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        with supporting(report, keep):
+            reply = _reply(function, path, doc_id)
+        faulthandler.cancel_dump_traceback_later()
+        send(reply)
 
 
 def _reply(function: str, path: Path, doc_id: str) -> bytes:

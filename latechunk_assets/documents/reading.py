@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,26 +14,16 @@ from latechunk_assets.documents.limits import (
     MAX_TEXT_LENGTH,
     UnreadableFile,
     enforce,
+    in_one_line,
 )
 from latechunk_assets.documents.reader_process import Worker
-from latechunk_assets.documents.registry import reader_for
+from latechunk_assets.documents.registry import extension, holds_many, reader_for, reader_version
 
 __all__ = ["FileReader", "UnreadableFile", "holds_many", "reader_version"]
 
+MAX_NAMED_OMISSIONS = 100
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLANK_FILE_BYTES = 4_096
-
-
-def holds_many(path: str) -> bool:
-    """Whether the file's rows are documents with their own ids."""
-    reader = reader_for(path)
-    return reader is not None and reader.holds_many
-
-
-def reader_version(path: str) -> str:
-    """Changes when the same bytes may give another document."""
-    reader = reader_for(path)
-    return reader.version if reader else ""
 
 
 class FileReader:
@@ -48,16 +38,44 @@ class FileReader:
     def __exit__(self, *_: object) -> None:
         self._worker.stop()
 
-    def read(self, path: Path, doc_id: str) -> Iterator[Document]:
-        """The file's documents; none if it is empty. `UnreadableFile` may follow some rows."""
+    def read(
+        self,
+        path: Path,
+        doc_id: str,
+        omit: Callable[[str], object] | None = None,
+        keep: Path | None = None,
+    ) -> Iterator[Document]:
+        """The file's documents; none if it is empty. `UnreadableFile` may follow some rows.
+
+        `omit` is told of each part that was left out: a bad row, or one of a document's
+        omissions. Without it, a bad row makes the file unreadable. `keep` is a folder in which
+        slow readers may keep their work on these bytes.
+        """
+        left_out, found = _Omissions(), False
         try:
-            for document in self._parse(path, doc_id):
-                enforce(len(document.text), MAX_TEXT_LENGTH, "characters")
-                yield _without_surrogates(document)
+            for document in self._parse(path, doc_id, keep):
+                if isinstance(document, UnreadableFile):
+                    if omit is None:
+                        raise document
+                    left_out.add(str(document))
+                    continue
+                for omission in document.omissions:
+                    left_out.add(omission)
+                if holds_many(path.name) or document.text.strip():
+                    enforce(len(document.text), MAX_TEXT_LENGTH, "characters")
+                    found = True
+                    yield _without_surrogates(document)
         except Exception as error:
             raise UnreadableFile.because(error) from error
+        if left_out.count and not found:
+            raise UnreadableFile(left_out.summary)
+        if omit:
+            for cause in left_out.causes:
+                omit(cause)
 
-    def _parse(self, path: Path, doc_id: str) -> Iterator[Document]:
+    def _parse(
+        self, path: Path, doc_id: str, keep: Path | None
+    ) -> Iterator[Document | UnreadableFile]:
         reader = reader_for(path.name)
         if reader is None:
             raise UnreadableFile("no reader takes this type of file")
@@ -72,11 +90,33 @@ class FileReader:
             yield from resolve_name(reader.function)(path, doc_id)
             return
         if reader.isolated:
-            document = self._worker.read(reader.function, path, doc_id)
+            document = self._worker.read(reader.function, path, doc_id, keep)
         else:
             document = resolve_name(reader.function)(path, doc_id)
-        if document.text.strip():
-            yield document
+        yield replace(document, metadata={"type": extension(path.name), **document.metadata})
+
+
+class _Omissions:
+    """Names the first few, and only counts the rest: a dump can have a million bad rows."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._named: list[str] = []
+
+    def add(self, cause: str) -> None:
+        self.count += 1
+        if self.count <= MAX_NAMED_OMISSIONS:
+            self._named.append(in_one_line(cause))
+
+    @property
+    def causes(self) -> list[str]:
+        rest = self.count - len(self._named)
+        return [*self._named, f"{rest:,} more parts cannot be read"] if rest else self._named
+
+    @property
+    def summary(self) -> str:
+        rest = f" (and {self.count - 1:,} more)" if self.count > 1 else ""
+        return self._named[0] + rest
 
 
 def _without_surrogates(document: Document) -> Document:
@@ -87,6 +127,7 @@ def _without_surrogates(document: Document) -> Document:
         text=_scrub(document.text),
         title=_scrub(document.title),
         headings=tuple(replace(one, text=_scrub(one.text)) for one in document.headings),
+        tables=tuple(replace(one, header=_scrub(one.header)) for one in document.tables),
         metadata=_scrub(document.metadata),
     )
 

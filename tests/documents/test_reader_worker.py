@@ -17,12 +17,18 @@ from latechunk_assets.documents.registry import readers
 PLUGIN = """
 import os, signal, time
 from latechunk_assets.documents.document import Document
+from latechunk_assets.documents.slow_work import kept_folder, report_progress
 
 def read(path, doc_id):
     order = path.read_text()
     print("noise on standard output", flush=True)
     if order == "hang":
         time.sleep(60)
+    if order == "slow":
+        for page in range(4):
+            time.sleep(0.5)
+            report_progress(page + 1, 4)
+        return Document(doc_id, kept_folder().name)
     if order == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if order == "raise":
@@ -44,7 +50,7 @@ def read(tmp_path, monkeypatch):
 
         def read(order):
             (tmp_path / "file.MOODY").write_text(order)
-            return next(reader.read(tmp_path / "file.MOODY", "id")).text
+            return next(reader.read(tmp_path / "file.MOODY", "id", keep=tmp_path / "kept")).text
 
         yield read
     readers.cache_clear()
@@ -53,6 +59,10 @@ def read(tmp_path, monkeypatch):
 def test_an_installed_reader_runs_in_one_reused_worker(read):
     assert read("fine") == read("fine") != str(os.getpid())
     assert "2.5" in reader_version("a.moody")
+
+
+def test_a_reader_that_makes_progress_gets_more_time(read):
+    assert read("slow") == "kept"
 
 
 @pytest.mark.parametrize(

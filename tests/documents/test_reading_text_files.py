@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from latechunk_assets.documents import decoding
 from latechunk_assets.documents.decoding import decode, read_text
+from latechunk_assets.documents.formats import jsonl
 from latechunk_assets.documents.reading import FileReader, UnreadableFile
 from latechunk_assets.documents.sections import split_sections
 
@@ -51,14 +51,6 @@ def test_valid_utf8_is_never_misread(text):
 @pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m", "~{<:Ky2;S{#,~}", "# coding: latin-1\né"])
 def test_utf8_that_looks_like_something_else(text):
     assert decode(text.encode()) == text
-
-
-def test_a_stream_whose_sample_ends_inside_a_character(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", 10)
-    path = tmp_path / "rows.jsonl"
-    path.write_bytes("123456789é and more".encode())
-    with decoding.open_text(path) as file:
-        assert file.read() == "123456789é and more"
 
 
 @pytest.mark.parametrize("extension", ["txt", "md", "jsonl", "html", "pdf", "docx", "pptx", "epub"])
@@ -139,3 +131,45 @@ def test_lone_surrogates_are_replaced_one_for_one(read):
 def test_a_bad_row_is_named(read, row, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read("corpus.jsonl", '{"_id": "a", "text": "fine"}\n' + row)
+
+
+def read_rows(reader, tmp_path, content):
+    (tmp_path / "rows.jsonl").write_bytes(content)
+    omitted = []
+    documents = list(reader.read(tmp_path / "rows.jsonl", "rows.jsonl", omitted.append))
+    return {document.doc_id: document.text for document in documents}, omitted
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (b'{"_id": "b", "text": "cut sho', "line 2: not valid JSON"),
+        (b'{"_id": "b", "text": "caf\xe9"}', "line 2: not valid UTF-8 at column 26"),
+        (b'{"_id": "b", "text": "t", "n": ' + b"9" * 5_000 + b"}", "line 2: "),
+        (b"[" * 100_000, "line 2: nested too deeply"),
+        (b'{"_id": "b", "text": "' + b"long " * 50_000 + b'"}', "line 2: 200,001 characters"),
+    ],
+    ids=["cut", "byte", "number", "nesting", "length"],
+)
+def test_a_bad_row_costs_only_itself(reader, tmp_path, monkeypatch, row, cause):
+    monkeypatch.setattr(jsonl, "MAX_TEXT_LENGTH", 200_000)
+    content = b'{"_id": "a", "text": "\xc3\xa9"}\n' + row + b'\n{"_id": "c", "text": "last"}'
+    texts, [omitted] = read_rows(reader, tmp_path, content)
+    assert texts == {"a": "é", "c": "last"}
+    assert omitted.startswith(cause)
+
+
+def test_many_bad_rows_are_counted_and_nothing_else_is_unreadable(reader, tmp_path):
+    _, omitted = read_rows(reader, tmp_path, b"x\n" * 130 + b'{"_id": "a", "text": "fine"}')
+    assert omitted[100:] == ["30 more parts cannot be read"]
+    with pytest.raises(UnreadableFile, match=r"line 1: not valid JSON.*\(and 129 more\)"):
+        read_rows(reader, tmp_path, b"x\n" * 130)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_jsonl_is_unicode_whatever_it_begins_with(reader, tmp_path, encoding):
+    rows = [{"_id": "a", "text": "x" * 4_100_000}, {"_id": "b", "text": "Größe 日本"}]
+    content = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows * 2).encode(encoding)
+    texts, [omitted] = read_rows(reader, tmp_path, content[:-3])
+    assert texts["b"] == "Größe 日本"
+    assert omitted.startswith("line 4: ")

@@ -1,29 +1,52 @@
 """A corpus with one JSON object a line, as BEIR writes it."""
 
+import codecs
 import json
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
-from latechunk_assets.documents.decoding import open_text
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.limits import MAX_TEXT_LENGTH, UnreadableFile, enforce
+from latechunk_assets.documents.limits import MAX_TEXT_LENGTH, MB, UnreadableFile, enforce
 
 # NaN is how pandas writes a missing value, and no JSON reader further on would accept it.
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+# No valid text holds a lone surrogate. Unlike "surrogateescape", this also works for UTF-16.
+_BAD_BYTE = "\udcff"
+_MARK_BAD_BYTES = "latechunk-mark"
+codecs.register_error(
+    _MARK_BAD_BYTES, lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end)
+)
 
 
-def read(path: Path, doc_id: str) -> Iterator[Document]:
-    with open_text(path) as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_TEXT_LENGTH + 1), ""), 1):
+def read(path: Path, doc_id: str) -> Iterator[Document | UnreadableFile]:
+    """Each row's document, or the reason why it has none."""
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    with path.open(encoding=encoding, errors=_MARK_BAD_BYTES) as file:
+        for number, line in enumerate(_lines(file), 1):
             try:
-                enforce(len(line), MAX_TEXT_LENGTH, "characters")
-                # Files that were joined end to end keep their byte-order marks.
-                if row := line.lstrip("\ufeff").strip():
+                if row := _row(line, encoding):
                     yield _document(_fields(row), number)
-            except UnreadableFile as error:
-                raise UnreadableFile(f"line {number}: {error}") from None
+            except (UnreadableFile, ValueError, RecursionError) as error:
+                yield UnreadableFile(f"line {number}: {UnreadableFile.because(error)}")
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """Of a line that is over the limit, only enough to tell."""
+    while line := file.readline(MAX_TEXT_LENGTH + 1):
+        yield line
+        while line and not line.endswith("\n"):
+            line = file.readline(MB)
+
+
+def _row(line: str, encoding: str) -> str:
+    enforce(len(line), MAX_TEXT_LENGTH, "characters")
+    if (position := line.find(_BAD_BYTE)) >= 0:
+        name = encoding.removesuffix("-sig").upper()
+        raise UnreadableFile(f"not valid {name} at column {position + 1}; save the file as UTF-8")
+    # Files that were joined end to end keep their byte-order marks.
+    return line.lstrip("\ufeff").strip()
 
 
 def _fields(row: str) -> dict[str, Any]:

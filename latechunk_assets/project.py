@@ -52,6 +52,14 @@ class Project:
     def label_files(self) -> list[Path]:
         return label_files(self.settings.eval.path) if self.settings.eval.path else []
 
+    def check_labels_path(self) -> None:
+        """Labels are optional, but a path that leads to none is a mistake."""
+        if (path := self.settings.eval.path) and not self.label_files:
+            raise UsageError(
+                f"eval.path is {path}, which holds no labels. Name a CSV file, a folder of them "
+                "or a BEIR folder, or remove the setting."
+            )
+
     @property
     def shared_settings(self) -> str:
         """A fingerprint of what every machine that works on the index must agree on."""

@@ -14,6 +14,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     PlainSerializer,
     PlainValidator,
     ValidationError,
@@ -63,6 +64,15 @@ def _device_name(name: str) -> str:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
         raise ValueError("Choose auto, cpu, cuda, cuda:1 or mps")
     return name
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@?#]+[^\s?#]*", url) or "@" in url:
+        # Not a ValueError, whose message would repeat a password.
+        raise UsageError(
+            "llm.url must be like https://api.openai.com/v1. A key belongs in OPENAI_API_KEY."
+        )
+    return url
 
 
 def _cron_expression(expression: str) -> str:
@@ -129,9 +139,19 @@ class SearchSettings(Frozen):
 
 class EvalSettings(Frozen):
     path: ProjectPath | None = None
-    systems: tuple[System, ...] = get_args(System)
+    systems: tuple[System, ...] = tuple(it for it in get_args(System) if "contextual" not in it)
     sample_tokens: int = Field(default=500_000, ge=0)
     rerank_queries: int = Field(default=100, ge=1)
+
+
+class LlmSettings(Frozen):
+    """An OpenAI-compatible endpoint. Only Contextual Retrieval and starter labels call it."""
+
+    url: Annotated[str, AfterValidator(_web_address)] | None = None
+    model: str | None = None
+    parameters: dict[str, JsonValue] = {}
+    document_tokens: int = Field(default=8_000, ge=256)
+    concurrency: int = Field(default=4, ge=1, le=256)
 
 
 class AutomationSettings(Frozen):
@@ -155,6 +175,7 @@ class Settings(Frozen):
     embedding: EmbeddingSettings = EmbeddingSettings()
     search: SearchSettings = SearchSettings()
     eval: EvalSettings = EvalSettings()
+    llm: LlmSettings = LlmSettings()
     automation: AutomationSettings = AutomationSettings()
     state: StateSettings = StateSettings()
     workers: WorkerSettings = WorkerSettings()

@@ -74,7 +74,8 @@ def chunk_document(
     document: Document, path: str, tokenizer: Tokenizer, settings: ChunkerSettings
 ) -> ChunkedDocument:
     """Chunk a document as the stages would, without storing anything."""
-    chunks = chunk_text(document.text, split_sections(document), tokenizer, settings)
+    sections = split_sections(document)
+    chunks = chunk_text(document.text, sections, tokenizer, settings, document.tables)
     return ChunkedDocument(document, path, list(chunk_rows(document, chunks)))
 
 

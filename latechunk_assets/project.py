@@ -17,7 +17,7 @@ from latechunk_assets.store.records import Recipe, shard_names
 from latechunk_assets.store.state import STATE_NAME, State
 
 # Raise a step's version when the same input would give another output.
-CODE_VERSIONS = {"sections": 1, "chunks": 1, "windows": 2, "table": 1}
+CODE_VERSIONS = {"sections": 1, "chunks": 2, "windows": 2, "table": 1}
 
 
 @dataclass(frozen=True)

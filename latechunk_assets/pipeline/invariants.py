@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from latechunk_assets.chunking.embedded_data import without_data
 from latechunk_assets.pipeline.vector_table import chunks_by_version
 from latechunk_assets.store.document_rows import generation_documents, generation_versions
 from latechunk_assets.store.lance_table import is_among, open_version, rows_by_version
@@ -36,10 +37,10 @@ class Inspection:
 
 
 def span_coverage(it: Inspection) -> list[str]:
-    """Chunks follow each other, and only white space lies between them."""
+    """Chunks follow each other, and only white space or embedded data lies between them."""
     faults = []
     for source in generation_documents(it.state, it.generation, it.doc_ids):
-        text, chunks = source.document.text, source.chunks
+        text, chunks = without_data(source.document.text), source.chunks
         ends, starts = [0, *(each.end for each in chunks)], [each.start for each in chunks]
         gaps = zip(ends, [*starts, len(text)], strict=True)
         if any(end > start or text[end:start].strip() for end, start in gaps):

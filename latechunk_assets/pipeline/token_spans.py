@@ -27,6 +27,7 @@ def span_rows(
                 Section(it["start"], it["end"], tuple(it["headings"]))
                 for it in stored[row["doc_id"]]
             ]
-            chunks = chunk_text(row["text"], own, tokenizer, project.recipe.chunker)
-            yield from chunk_rows(document_from(row), chunks)
+            document, chunker = document_from(row), project.recipe.chunker
+            chunks = chunk_text(document.text, own, tokenizer, chunker, document.tables)
+            yield from chunk_rows(document, chunks)
             bar.update()

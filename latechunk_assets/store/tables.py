@@ -34,7 +34,7 @@ DOCUMENTS = pa.schema(
     _OF_DOCUMENT
     | {"path": _TEXT, "line": _NUMBER, "title": _TEXT, "text": pa.large_string()}
     | {"headings": pa.list_(_HEADING), "page_starts": pa.list_(_NUMBER), "metadata": _TEXT}
-    | {"tables": pa.list_(_TABLE)}
+    | {"tables": pa.list_(_TABLE), "content": _TEXT}
 )
 SECTIONS = pa.schema(_OF_DOCUMENT | {"section": _NUMBER} | _SPAN | {"headings": pa.list_(_TEXT)})
 CHUNKS = pa.schema(

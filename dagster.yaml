@@ -1,1 +1,1 @@
-latechunk_assets/defs/dagster.yaml
+latechunk_assets/runtime/dagster.yaml

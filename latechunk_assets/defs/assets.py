@@ -6,10 +6,10 @@ from typing import Any
 
 import dagster as dg
 
-from latechunk_assets.defs.jobs import ALLOW_SHRINK_TAG, AUTOMATIC_TAG, SHARDS
 from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.embedder import Usage
 from latechunk_assets.pipeline.catalog import draft_generation, publish
+from latechunk_assets.runtime.tags import ALLOW_SHRINK_TAG, AUTOMATIC_TAG, SHARDS
 from latechunk_assets.store.records import Receipt
 
 Result = dg.MaterializeResult[None]

@@ -6,7 +6,6 @@ from typing import Any
 import dagster as dg
 
 from latechunk_assets.defs.assets import Result, sharded_asset, usage_metadata
-from latechunk_assets.defs.jobs import SYSTEMS_TAG
 from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.evaluation.freshness import evaluation_inputs
 from latechunk_assets.evaluation.plots import gain_plot
@@ -14,6 +13,7 @@ from latechunk_assets.evaluation.result_tables import markdown_table
 from latechunk_assets.evaluation.results import Evaluation
 from latechunk_assets.evaluation.runs import earlier_scores, evaluate, record
 from latechunk_assets.evaluation.testbed import Testbed
+from latechunk_assets.runtime.tags import SYSTEMS_TAG
 from latechunk_assets.store.records import shard_of
 
 TOLERATED_DROP = 0.02

@@ -7,11 +7,11 @@ from socket import gethostname
 
 import dagster as dg
 
-from latechunk_assets.defs.jobs import SETTINGS_TAG
-from latechunk_assets.defs.liveness import alive
 from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.liveness import alive
+from latechunk_assets.runtime.tags import SETTINGS_TAG
 
 
 class ProjectResource(dg.ConfigurableResource["ProjectResource"]):

@@ -12,13 +12,14 @@ from cronsim import CronSim
 from pydantic import BaseModel
 
 from latechunk_assets.buckets import S3Url
-from latechunk_assets.defs.inputs import report_inputs
-from latechunk_assets.defs.jobs import EVALUATE, UPDATE, range_tags, register_shards, run_tags
-from latechunk_assets.defs.liveness import is_busy
+from latechunk_assets.defs.jobs import EVALUATE, UPDATE
 from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.evaluation.freshness import evaluation_inputs, is_evaluated
 from latechunk_assets.pipeline.plan import Run, make_plan
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.inputs import report_inputs
+from latechunk_assets.runtime.liveness import is_busy
+from latechunk_assets.runtime.tags import range_tags, register_shards, run_tags
 from latechunk_assets.store.records import now
 from latechunk_assets.store.retention import prune
 

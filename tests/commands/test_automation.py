@@ -10,10 +10,11 @@ from sqlalchemy.exc import OperationalError
 from support import Site, prose, wait_for
 
 from latechunk_assets.defs.build import build_definitions
-from latechunk_assets.defs.instance import prepare_home
-from latechunk_assets.defs.jobs import UPDATE, WORK_TAG
+from latechunk_assets.defs.jobs import UPDATE
 from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline import vector_table
+from latechunk_assets.runtime.instance import prepare_home
+from latechunk_assets.runtime.tags import WORK_TAG
 from latechunk_assets.store.records import STAGES, shard_of
 
 
@@ -87,7 +88,7 @@ def test_a_killed_run_does_not_block_and_a_living_one_does(site, instance, tick)
         job, status=dg.DagsterRunStatus.STARTED, tags={WORK_TAG: job.name}
     )
     script = (
-        "import sys, dagster; from latechunk_assets.defs.liveness import alive\n"
+        "import sys, dagster; from latechunk_assets.runtime.liveness import alive\n"
         "with alive(dagster.DagsterInstance.from_config(sys.argv[1]), sys.argv[2]):\n"
         "    print(flush=True); input()"
     )
@@ -117,7 +118,7 @@ def test_dagster_finds_its_settings_whatever_the_folder_is_called(
     tmp_path, tiny_model, monkeypatch
 ):
     monkeypatch.setattr(
-        "latechunk_assets.defs.instance.user_state_path", lambda name: tmp_path / name
+        "latechunk_assets.runtime.instance.user_state_path", lambda name: tmp_path / name
     )
     site = Site(tmp_path / "what? [x] 100%25", tiny_model)
     with dg.DagsterInstance.from_config(str(prepare_home(site.project))) as instance:

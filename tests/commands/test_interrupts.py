@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from latechunk_assets.defs.interrupts import redelivering_interrupts
+from latechunk_assets.runtime.interrupts import redelivering_interrupts
 
 
 class InterruptedInItsFinalizer:

@@ -11,7 +11,7 @@ from services import free_ports
 from support import prose, wait_for
 
 from latechunk_assets.defs import liveness
-from latechunk_assets.defs.instance import open_instance
+from latechunk_assets.runtime.instance import open_instance
 
 pytestmark = pytest.mark.distributed
 

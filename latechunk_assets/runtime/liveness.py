@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from latechunk_assets.defs.jobs import EVALUATE, UPDATE, WORK_TAG
+from latechunk_assets.runtime.tags import EVALUATE_JOB, UPDATE_JOB, WORK_TAG
 from latechunk_assets.store.records import now
 
 LOCK_TAG = "latechunk/lock"
@@ -67,7 +67,7 @@ def is_busy(instance: dg.DagsterInstance, work: str) -> bool:
 
 def _nothing_has_moved(instance: dg.DagsterInstance) -> bool:
     recent = dg.RunsFilter(
-        tags={WORK_TAG: [UPDATE.name, EVALUATE.name]}, updated_after=now() - TIME_TO_START
+        tags={WORK_TAG: [UPDATE_JOB, EVALUATE_JOB]}, updated_after=now() - TIME_TO_START
     )
     return instance.get_runs_count(recent) == 0
 

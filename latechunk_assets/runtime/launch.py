@@ -5,57 +5,58 @@ from collections.abc import Mapping, Sequence
 import dagster as dg
 from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
 
-from latechunk_assets.defs.build import build_definitions
-from latechunk_assets.defs.inputs import report_inputs
-from latechunk_assets.defs.instance import open_instance
-from latechunk_assets.defs.jobs import (
-    ALLOW_SHRINK_TAG,
-    EVALUATE,
-    SYSTEMS_TAG,
-    UPDATE,
-    range_tags,
-    run_tags,
-)
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.plan import Plan
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.inputs import report_inputs
+from latechunk_assets.runtime.instance import open_instance
+from latechunk_assets.runtime.tags import (
+    ALLOW_SHRINK_TAG,
+    EVALUATE_JOB,
+    SYSTEMS_TAG,
+    UPDATE_JOB,
+    range_tags,
+    run_tags,
+)
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def run_update(project: Project, plan: Plan, *, allow_shrink: bool) -> int:
+def run_update(
+    definitions: dg.Definitions, project: Project, plan: Plan, *, allow_shrink: bool
+) -> int:
     """Carry out a plan, and return the number of tokens that the model read."""
     tags = {ALLOW_SHRINK_TAG: "true"} if allow_shrink else {}
     with open_instance(project) as instance:
         report_inputs(instance, project, plan)
         if project.settings.workers.enabled:
-            from latechunk_assets.defs.workers import run_on_workers
+            from latechunk_assets.runtime.workers import run_on_workers
 
-            run_ids = run_on_workers(project, instance, plan.rounds, tags)
+            run_ids = run_on_workers(definitions, project, instance, plan.rounds, tags)
         else:
             run_ids = [
-                _run(project, instance, UPDATE.name, tags | run_tags(project, run), run.assets)
+                _run(definitions, instance, UPDATE_JOB, tags | run_tags(project, run), run.assets)
                 for run in plan.runs
             ]
         return sum(sum(_numbers(instance, run_id, "tokens encoded")) for run_id in run_ids)
 
 
-def run_evaluation(project: Project, systems: Sequence[str]) -> int:
+def run_evaluation(definitions: dg.Definitions, project: Project, systems: Sequence[str]) -> int:
     """Evaluate the live generation, and return its number."""
     tags = range_tags(project.shards) | {SYSTEMS_TAG: " ".join(systems)}
     with open_instance(project) as instance:
-        return _numbers(instance, _run(project, instance, EVALUATE.name, tags), "generation")[0]
+        return _numbers(instance, _run(definitions, instance, EVALUATE_JOB, tags), "generation")[0]
 
 
 def _run(
-    project: Project,
+    definitions: dg.Definitions,
     instance: dg.DagsterInstance,
     job_name: str,
     tags: Mapping[str, str],
     assets: Sequence[str] = (),
 ) -> str:
     """Run a job in this process, and return the run's id."""
-    job = build_definitions(project.config_file).resolve_job_def(job_name)
+    job = definitions.resolve_job_def(job_name)
     selection = list(map(dg.AssetKey, assets)) or None
     try:
         return job.execute_in_process(_QUIET, instance, tags=tags, asset_selection=selection).run_id

@@ -14,12 +14,12 @@ from filelock import FileLock
 from platformdirs import user_state_path
 from sqlalchemy.exc import DatabaseError
 
-from latechunk_assets.defs.interrupts import redelivering_interrupts
-from latechunk_assets.defs.jobs import register_shards
-from latechunk_assets.defs.liveness import fail_dead_runs
 from latechunk_assets.errors import LatechunkError, UsageError, first_line, needs_extra
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.interrupts import redelivering_interrupts
+from latechunk_assets.runtime.liveness import fail_dead_runs
+from latechunk_assets.runtime.tags import register_shards
 
 SERVICES = {"LATECHUNK_POSTGRES_URL": "postgresql", "LATECHUNK_REDIS_URL": "redis"}
 _SETUP_LOCK = "setup.lock"

@@ -9,26 +9,26 @@ from typing import Any
 import dagster as dg
 from dagster._core.definitions.reconstruct import ReconstructableRepository
 
-from latechunk_assets.defs.build import build_definitions
-from latechunk_assets.defs.jobs import QUEUE_TAG, UPDATE, run_tags
-from latechunk_assets.defs.liveness import LOCK_TAG, fail_dead_runs
 from latechunk_assets.errors import LatechunkError, first_line
 from latechunk_assets.pipeline.plan import Run
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.liveness import LOCK_TAG, fail_dead_runs
+from latechunk_assets.runtime.tags import QUEUE_TAG, UPDATE_JOB, run_tags
 
 MOST_TRIES = 3
 SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def run_on_workers(
+    definitions: dg.Definitions,
     project: Project,
     instance: dg.DagsterInstance,
     rounds: Sequence[Sequence[Run]],
     tags: Mapping[str, str],
 ) -> list[str]:
     """Return the ids of the runs that succeeded."""
-    dispatch = _Dispatch(project, instance, tags)
+    dispatch = _Dispatch(definitions, project, instance, tags)
     try:
         with progress("On workers", sum(map(len, rounds)), "runs") as bar:
             for runs in rounds:
@@ -45,10 +45,14 @@ def run_on_workers(
 
 class _Dispatch:
     def __init__(
-        self, project: Project, instance: dg.DagsterInstance, tags: Mapping[str, str]
+        self,
+        definitions: dg.Definitions,
+        project: Project,
+        instance: dg.DagsterInstance,
+        tags: Mapping[str, str],
     ) -> None:
         self._project, self._instance = project, instance
-        self._job = build_definitions(project.config_file).resolve_job_def(UPDATE.name)
+        self._job = definitions.resolve_job_def(UPDATE_JOB)
         self._tags = {**self._job.run_tags, **tags}
         self._tries: Counter[Run] = Counter()
         self.pending: dict[str, Run] = {}
@@ -61,7 +65,7 @@ class _Dispatch:
             self._job.get_subset(asset_selection=assets),
             tags=self._tags | run_tags(self._project, run),
             asset_selection=assets,
-            job_code_origin=code.get_reconstructable_job(UPDATE.name).get_python_origin(),
+            job_code_origin=code.get_reconstructable_job(UPDATE_JOB).get_python_origin(),
         )
         self._tries[run] += 1
         self.pending[created.run_id] = run

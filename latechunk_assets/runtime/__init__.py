@@ -1,0 +1,1 @@
+"""Running Dagster: its instance, launching runs here or on workers, and their liveness."""

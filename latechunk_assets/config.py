@@ -75,8 +75,19 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _without_password(target: str) -> str:
+    if re.search(r"://[^/]*:.*@|password=", target):
+        raise UsageError(
+            "An address under [export] has a password. Put that in PGPASSWORD or QDRANT_API_KEY, "
+            'or name a variable that holds the whole address, as in "$DATABASE_URL".'
+        )
+    return target
+
+
 def _cron_expression(expression: str) -> str:
     try:
+        if len(expression.split()) != 5:
+            raise CronSimError("Wrong number of fields")
         CronSim(expression, datetime.now())
     except CronSimError as error:
         raise ValueError(f'{error}. Give five fields, such as "0 3 * * *"') from None
@@ -86,6 +97,7 @@ def _cron_expression(expression: str) -> str:
 ProjectPath = Annotated[Path, AfterValidator(_beside_config)]
 Location = Annotated[Path | S3Url, PlainValidator(_folder_or_bucket), PlainSerializer(str)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
+ExportTarget = Annotated[str, Field(min_length=1), AfterValidator(_without_password)]
 Device = Annotated[str, AfterValidator(_device_name)]
 
 
@@ -158,6 +170,12 @@ class AutomationSettings(Frozen):
     cron: Annotated[str, AfterValidator(_cron_expression)] | None = None
 
 
+class ExportSettings(Frozen):
+    pgvector: ExportTarget | None = None
+    qdrant: ExportTarget | None = None
+    name: str = "latechunk"
+
+
 class StateSettings(Frozen):
     path: Location | None = None
     shards: int = Field(default=4, ge=1, le=4096)
@@ -177,6 +195,7 @@ class Settings(Frozen):
     eval: EvalSettings = EvalSettings()
     llm: LlmSettings = LlmSettings()
     automation: AutomationSettings = AutomationSettings()
+    export: ExportSettings = ExportSettings()
     state: StateSettings = StateSettings()
     workers: WorkerSettings = WorkerSettings()
 

@@ -4,7 +4,15 @@ import sys
 
 import click
 
-from latechunk_assets.cli import auditing, evaluating, exporting, indexing, searching, serving
+from latechunk_assets.cli import (
+    auditing,
+    evaluating,
+    exporting,
+    indexing,
+    running,
+    searching,
+    serving,
+)
 from latechunk_assets.cli.common import config_option, note
 from latechunk_assets.errors import LatechunkError, first_line
 
@@ -39,7 +47,7 @@ def _comes_from_a_store(error: Exception) -> bool:
     "latechunk",
     cls=_Commands,
     commands=[
-        *(indexing.init, indexing.index, indexing.ui, indexing.worker, indexing.rollback),
+        *(indexing.init, indexing.index, running.ui, running.worker, indexing.rollback),
         *(searching.search, exporting.export, evaluating.evaluate, evaluating.tune),
         *(auditing.status, auditing.lineage, auditing.sql, auditing.doctor),
         *(serving.serve, serving.mcp),

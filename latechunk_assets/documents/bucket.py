@@ -41,7 +41,8 @@ def list_bucket(root: S3Url, selection: Selection, skip: Collection[S3Url] = ())
 
 
 @contextmanager
-def downloaded(url: S3Url) -> Iterator[Path]:
+def downloaded(url: S3Url, stamp: str | None = None) -> Iterator[Path]:
+    """`stamp` is what the listing said of the object, if it must still be that one."""
     reader = reader_for(url.key)
     with tempfile.TemporaryDirectory(prefix="latechunk-") as folder:
         # A key is no safe file name. Readers need only its ending.
@@ -49,6 +50,8 @@ def downloaded(url: S3Url) -> Iterator[Path]:
         with _failing_as(lambda cause: UnreadableFile(f"{CANNOT_OPEN}: {cause}")):
             reply = aws().client.get_object(Bucket=url.bucket, Key=url.key)
             with closing(reply["Body"]) as body, file.open("wb") as output:
+                if stamp and stamp != _stamp(reply["ContentLength"], reply["ETag"]):
+                    raise UnreadableFile(f"{CANNOT_OPEN}: it changed after it was listed")
                 if reader and reader.max_bytes:
                     enforce(reply["ContentLength"], reader.max_bytes, "bytes")
                 shutil.copyfileobj(body, output)
@@ -64,8 +67,12 @@ def _objects(root: S3Url, prefix: str) -> Iterator[tuple[str, tuple[str, float]]
     with _failing_as(lambda cause: LatechunkError(f"{problem}: {cause}. Check your access to it.")):
         for page in pages:
             for entry in page.get("Contents", ()):
-                stamp = f"{entry['Size']}-{entry['ETag']}"
+                stamp = _stamp(entry["Size"], entry["ETag"])
                 yield entry["Key"], (stamp, entry["LastModified"].timestamp())
+
+
+def _stamp(size: int, etag: str) -> str:
+    return f"{size}-{etag}"
 
 
 def wanted_keys(paths: Iterable[str], selection: Selection) -> list[str]:

@@ -26,7 +26,7 @@ class UnreadableFile(Exception):
             case UnreadableFile():
                 cause = str(error)
             case UnicodeDecodeError():
-                cause = "not text in a known encoding; save it as UTF-8"
+                cause = _bad_byte(error)
             case OSError(strerror=str(reason)):
                 cause = f"{CANNOT_OPEN}: {reason}"
             case MemoryError():
@@ -36,6 +36,15 @@ class UnreadableFile(Exception):
             case _:
                 cause = f"damaged, or not what its extension says ({type(error).__name__}: {error})"
         return cls(in_one_line(cause))
+
+
+def _bad_byte(error: UnicodeDecodeError) -> str:
+    byte = error.object[error.start]
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return (
+        f"not text in a known encoding: the byte 0x{byte:02X} on line {line:,} "
+        f"(offset {error.start:,}) does not fit the rest; mend it, or save the file as UTF-8"
+    )
 
 
 def in_one_line(cause: str) -> str:

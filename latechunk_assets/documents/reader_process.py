@@ -16,10 +16,12 @@ from pkgutil import resolve_name
 from typing import cast
 
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.limits import MAX_PARSER_MEMORY_BYTES, UnreadableFile
+from latechunk_assets.documents.limits import CANNOT_OPEN, MAX_PARSER_MEMORY_BYTES, UnreadableFile
 from latechunk_assets.documents.slow_work import supporting
 from latechunk_assets.progress import progress
 from latechunk_assets.terminal import printable
+
+_KILLED = -9
 
 
 class Worker:
@@ -48,7 +50,14 @@ class Worker:
                     bar.total = total
                     bar.update(done - bar.n)
         except (EOFError, OSError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)  # So that the status is its own, and not that of our `kill`.
+            status = process.returncode
             self.stop()
+            if status == _KILLED:
+                raise UnreadableFile(
+                    f"{CANNOT_OPEN}: its parser was killed; is memory short?"
+                ) from None
             if time.monotonic() - last_heard >= self._seconds:
                 raise UnreadableFile(f"not read within {self._seconds:g} seconds") from None
             raise UnreadableFile(f"its parser crashed (status {process.returncode})") from None

@@ -30,6 +30,8 @@ def read(path, doc_id):
             report_progress(page + 1, 4)
         return Document(doc_id, kept_folder().name)
     if order == "crash":
+        os._exit(3)
+    if order == "be killed":
         os.kill(os.getpid(), signal.SIGKILL)
     if order == "raise":
         raise ValueError("two\\nlines")
@@ -67,7 +69,12 @@ def test_a_reader_that_makes_progress_gets_more_time(read):
 
 @pytest.mark.parametrize(
     ("order", "cause"),
-    [("hang", "within 1.5 seconds"), ("crash", "crashed"), ("raise", "ValueError: two lines")],
+    [
+        ("hang", "within 1.5 seconds"),
+        ("crash", "crashed"),
+        ("be killed", "^cannot be opened"),
+        ("raise", "ValueError: two lines"),
+    ],
 )
 def test_a_failure_costs_one_file(read, order, cause):
     with pytest.raises(UnreadableFile, match=cause):

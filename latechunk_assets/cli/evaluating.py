@@ -1,6 +1,7 @@
 """Commands that measure the index on the user's labels."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -8,6 +9,7 @@ import click
 from latechunk_assets.choices import Method, System
 from latechunk_assets.cli.common import (
     config_option,
+    count,
     json_option,
     note,
     open_project,
@@ -31,7 +33,7 @@ def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
     """Compare the methods with naive chunking, on your labels."""
     from rich.console import Console
 
-    from latechunk_assets.defs.launch import run_evaluation
+    from latechunk_assets.cli.running import run_evaluation
     from latechunk_assets.evaluation.result_tables import terminal_table
     from latechunk_assets.evaluation.results import Evaluation
     from latechunk_assets.evaluation.testbed import require_labels
@@ -97,3 +99,21 @@ def tune(methods: tuple[Method, ...], sizes: tuple[int, ...], as_json: bool) -> 
             f"{advice} into latechunk.toml:"
         )
     say(f"\n{settings}")
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@click.option("--count", "wanted", type=click.IntRange(1, 10_000), default=100, show_default=True)
+@config_option
+@json_option
+def labels(file: Path, wanted: int, as_json: bool) -> None:
+    """Have your language model write a CSV FILE of questions, for you to check."""
+    from latechunk_assets.evaluation.starter_labels import write_starter_labels
+
+    written = write_starter_labels(open_project(), file, wanted)
+    if as_json:
+        say_json({"file": file, "questions": written})
+    else:
+        say(f"Wrote {count(written, 'model-labelled question')} to {file}.")
+        say("Mend or delete the poor ones, and empty the origin of each that you have checked.")
+        say("Then name the file as path under [eval], and run `latechunk eval`.")

@@ -1,4 +1,4 @@
-"""Run each system on the labelled queries, compare them, and keep the result."""
+"""Run each system on the labelled queries, and compare them."""
 
 import time
 from collections.abc import Sequence
@@ -10,17 +10,16 @@ from latechunk_assets.choices import Layout, Mode, System
 from latechunk_assets.config import Settings
 from latechunk_assets.encoding.layouts.methods import largest_chunk
 from latechunk_assets.evaluation.comparison import Trial, compare
-from latechunk_assets.evaluation.freshness import labels_fingerprint
-from latechunk_assets.evaluation.report import html_report
 from latechunk_assets.evaluation.results import Evaluation
 from latechunk_assets.evaluation.testbed import DEPTH, Testbed, passages
+from latechunk_assets.evaluation.trend import earlier_scores, record
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.progress import progress
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
-from latechunk_assets.store import history
-from latechunk_assets.store.records import Recipe, now
-from latechunk_assets.store.tables import Row
+from latechunk_assets.store.records import Recipe
+
+__all__ = ["earlier_scores", "evaluate", "record"]
 
 
 def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
@@ -50,40 +49,6 @@ def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
         about["not possible with this model and chunk size"] = ", ".join(unsuited)
     chunks = passages(testbed.documents)
     return compare(testbed.labels, chunks, [*trials.values(), *searched], live=live, about=about)
-
-
-def earlier_scores(testbed: Testbed, evaluation: Evaluation) -> list[Row]:
-    """The live search's past results on the same labels: the last for each earlier generation."""
-    same = (labels_fingerprint(testbed.project), evaluation.level, True)
-    rows = history.read_history(testbed.project.state).to_pylist()
-    by_generation = {
-        row["generation"]: row
-        for row in rows
-        if (row["labels"], row["level"], row["live"]) == same
-        and row["generation"] < testbed.generation.number
-    }
-    return list(by_generation.values())
-
-
-def record(testbed: Testbed, evaluation: Evaluation, run_id: str, inputs: str) -> str:
-    """Keep an evaluation, and return the path of its report."""
-    state, number = testbed.project.state, testbed.generation.number
-    trend = [
-        (f"generation {row['generation']}", row["ndcg_at_10"])
-        for row in earlier_scores(testbed, evaluation)
-    ]
-    report = history.report_name(number, ".html")
-    state.write(report, html_report(evaluation, trend).encode())
-    state.save(history.report_name(number, ".json"), evaluation)
-    common = {
-        "evaluated_at": now(),
-        "generation": number,
-        "run_id": run_id,
-        "labels": labels_fingerprint(testbed.project),
-        "inputs": inputs,
-    }
-    history.append_history(state, (common | row for row in evaluation.rows()))
-    return state.path(report)
 
 
 def _suits_model(recipe: Recipe, layout: Layout) -> bool:

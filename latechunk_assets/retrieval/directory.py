@@ -3,12 +3,14 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from latechunk_assets.retrieval.filters import Filter, Scope
 from latechunk_assets.retrieval.metadata_column import Mask, MetadataColumn
@@ -17,7 +19,7 @@ from latechunk_assets.retrieval.path_column import PathColumn
 from latechunk_assets.retrieval.values import as_text
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.state import State, for_each
-from latechunk_assets.store.tables import DOCUMENTS, scan
+from latechunk_assets.store.tables import DOCUMENTS, count_values, scan
 
 # A filter's result takes a byte a document, and some forty more as a set of ids.
 MASKS_KEPT = 256
@@ -54,7 +56,7 @@ class Directory:
 
     def notes(self, options: SearchOptions) -> tuple[str, ...]:
         """Which parts of a request's filter can match nothing. It tells only of the scope."""
-        return self._notes(options.scope, options.filter)
+        return () if options.filter == Filter() else self._notes(options.scope, options.filter)
 
     def describe(self, doc_id: str) -> Description:
         number = self._numbers[doc_id]
@@ -65,14 +67,39 @@ class Directory:
         number = self._numbers.get(doc_id)
         return number is not None and bool(self._mask(scope)[number])
 
-    def paths(self, scope: Scope) -> list[str]:
-        """The file of each document in a scope."""
-        return list(self._table["path"].filter(self._mask(scope)).to_pylist())
+    def covered(self, scope: Scope, paths: Sequence[str]) -> set[str]:
+        """Those of these paths that a scope covers, with every document read from them.
+
+        A file that gave no document has no metadata, so only patterns can cover it.
+        """
+        inside, outside = self._mask(scope), ~self._mask(scope)
+        covered = self._files_among(paths, inside)
+        if not any(each.conditions for each in scope):
+            # A path that could not be read may be a folder, which `!name/` leaves out.
+            columns = PathColumn.of(paths), PathColumn.of(f"{path}/" for path in paths)
+            masks = [column.matching(each.paths or ()) for each in scope for column in columns]
+            covered.update(compress(paths, np.all(masks, axis=0)))
+        return covered - self._files_among(paths, outside)
+
+    def column(self, name: Literal["doc_id", "path"], scope: Scope) -> list[str]:
+        return list(self._table[name].filter(self._mask(scope)).to_pylist())
+
+    def size(self, scope: Scope) -> tuple[int, int]:
+        """The numbers of documents and of chunks in a scope."""
+        return int(self._mask(scope).sum()), int(self._chunk_counts[self._mask(scope)].sum())
 
     def values(self, scope: Scope) -> dict[str, dict[str, int]]:
         """How many documents in a scope have each value, by key."""
         counts = {key: column.counts(self._mask(scope)) for key, column in self._metadata.items()}
         return {key: values for key, values in counts.items() if values}
+
+    def load(self) -> None:
+        """Read now what the first filter would wait for."""
+        _ = self._numbers, self._paths, self._metadata
+
+    def _files_among(self, paths: Sequence[str], documents: Mask) -> set[str]:
+        files = self._table["path"].filter(documents)
+        return set(files.filter(pc.is_in(files, pa.array(paths, files.type))).unique().to_pylist())
 
     def _list(self, scope: Scope) -> frozenset[str] | None:
         mask = self._mask(scope)
@@ -100,7 +127,7 @@ class Directory:
         for key in (condition.key for condition in asked.conditions):
             if key not in self._metadata or not self._metadata[key].is_held_by(self._mask(scope)):
                 notes.append(f"No document has the metadata key {key!r}.")
-        if asked != Filter() and not notes and not self._mask((*scope, asked)).any():
+        if not notes and not self._mask((*scope, asked)).any():
             notes.append("No document passes the filters.")
         return tuple(notes)
 
@@ -121,6 +148,12 @@ class Directory:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {doc_id: number for number, doc_id in enumerate(self._doc_ids)}
+
+    @cached_property
+    def _chunk_counts(self) -> np.ndarray:
+        names = [shard.token_spans.table for shard in self._generation.shards.values()]
+        counts = count_values(it for name in names for it in scan(self._state, name, ["doc_id"]))
+        return np.array([counts.get(doc_id, 0) for doc_id in self._doc_ids])
 
     @cached_property
     def _paths(self) -> PathColumn:

@@ -109,7 +109,7 @@ def _text(key: str, value: Any) -> str:
 
 
 def _is_list(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
 
 
 def allowed_documents(state: Any, generation: Any, options: Any) -> frozenset[str] | None:

@@ -1,19 +1,22 @@
-"""One generation, open for reading by any number of threads."""
+"""One generation, as far as a scope shows it. Every interface reads the index through this."""
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.documents.document import Document
 from latechunk_assets.errors import UsageError
 from latechunk_assets.project import Project
+from latechunk_assets.retrieval.directory import Description, Directory
+from latechunk_assets.retrieval.filters import Scope
 from latechunk_assets.retrieval.hits import CHUNK_COLUMNS, Hits, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions, check_neighbours, checked_query
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store.document_rows import chunked_documents, document_from
-from latechunk_assets.store.records import Generation, Shard, shard_of
+from latechunk_assets.store.records import Generation, Problem, Shard, shard_of
 from latechunk_assets.store.tables import Row, read_rows
 
 _ANY_QUERY = ["warm up"]
@@ -21,11 +24,14 @@ _ANY_QUERY = ["warm up"]
 _LOADING = threading.Lock()
 
 
-class Snapshot:
+class OpenGeneration:
+    """What is costly to load. Any number of threads and scopes share it."""
+
     def __init__(self, project: Project, generation: Generation) -> None:
         self.project, self.generation = project, generation
+        self.searcher = Searcher(project, generation)
+        self.directory = Directory(project.state, generation)
         self.is_warm = False
-        self._searcher = Searcher(project, generation)
 
     def warm_up(self) -> None:
         """Load all that a search needs."""
@@ -33,9 +39,18 @@ class Snapshot:
             return
         with _LOADING:
             if not self.is_warm:
-                vectors = self._searcher.embedder.embed_queries(_ANY_QUERY)
-                list(self._searcher.search(_ANY_QUERY, SearchOptions(k=1, mode="hybrid"), vectors))
+                vectors = self.searcher.embedder.embed_queries(_ANY_QUERY)
+                list(self.searcher.search(_ANY_QUERY, SearchOptions(k=1, mode="hybrid"), vectors))
                 self.is_warm = True
+
+
+class Snapshot:
+    """What lies outside the scope is refused in the same words as what does not exist."""
+
+    def __init__(self, opened: OpenGeneration, scope: Scope = ()) -> None:
+        self.project, self.generation, self.scope = opened.project, opened.generation, scope
+        self.warm_up = opened.warm_up
+        self._searcher, self._directory = opened.searcher, opened.directory
 
     def search(
         self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
@@ -43,7 +58,19 @@ class Snapshot:
         queries = list(map(checked_query, queries))
         if (options.mode or self.project.settings.search.mode) != "keyword":
             self.warm_up()
-        return list(self._searcher.search(queries, options, vectors))
+        return list(self.search_lazily(queries, options, vectors))
+
+    def search_lazily(
+        self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
+    ) -> Iterator[Hits]:
+        """For one thread, since the model is loaded without a lock."""
+        notes = self.notes(options)
+        for hits in self._searcher.search(queries, self._bound(options), vectors):
+            yield Hits(hits, weak=hits.weak, notes=(*hits.notes, *notes))
+
+    def notes(self, options: SearchOptions) -> tuple[str, ...]:
+        """Which of a request's filters match nothing."""
+        return self._directory.notes(self._bound(options))
 
     def embed_query(self, query: str) -> Floats:
         query = checked_query(query)
@@ -54,9 +81,15 @@ class Snapshot:
     def document(self, doc_id: str) -> Document:
         table = self._shard_of(doc_id).raw_documents.table
         for row in read_rows(self.project.state, table, doc_id=[doc_id]):
-            metadata = json.loads(row["metadata"])
-            return replace(document_from(row), metadata=metadata, line=row["line"])
-        raise UsageError(f"No document has the id {doc_id!r}. Take a hit's doc_id.")
+            if self._shows(doc_id):
+                metadata = json.loads(row["metadata"])
+                return replace(document_from(row), metadata=metadata, line=row["line"])
+        raise _no_document(doc_id)
+
+    def describe(self, doc_id: str) -> Description:
+        if not self._directory.holds(self.scope, doc_id):
+            raise _no_document(doc_id)
+        return self._directory.describe(doc_id)
 
     def chunk(self, chunk_id: str) -> tuple[Document, StoredChunk]:
         row = self._chunk_row(chunk_id)
@@ -73,16 +106,65 @@ class Snapshot:
         near = source.chunk_rows[max(position - neighbours, 0) : position + neighbours + 1]
         return [stored_chunk(source.document, each) for each in near]
 
+    def lineage(self, name: str) -> Row:
+        from latechunk_assets.store.lineage import lineage  # Searches have no need of DuckDB.
+
+        with suppress(UsageError):
+            found = lineage(self.project.state, self.generation, name)
+            if self._shows(found["document"]["doc_id"]):
+                return found
+        raise UsageError(f"No document or chunk has the id {name!r}. A hit has both ids.")
+
+    def doc_ids(self, options: SearchOptions) -> list[str]:
+        """The documents that a search with these options would look through."""
+        return self._directory.column("doc_id", self._bound(options).filters)
+
+    def paths(self) -> list[str]:
+        """The file of each document."""
+        return self._directory.column("path", self.scope)
+
+    def values(self) -> dict[str, dict[str, int]]:
+        """How many documents have each value of metadata, by key."""
+        return self._directory.values(self.scope)
+
+    def size(self) -> tuple[int, int]:
+        """The numbers of documents and of chunks."""
+        if self.scope:
+            return self._directory.size(self.scope)
+        return self.generation.documents, self.generation.chunks
+
+    def shows_all_of(self, path: str) -> bool:
+        """Whether the scope covers a file, with every document that was read from it."""
+        return not self.scope or bool(self._directory.covered(self.scope, [path]))
+
+    def problems(self) -> list[Problem]:
+        problems = self.generation.problems
+        if not self.scope:
+            return problems
+        covered = self._directory.covered(self.scope, [problem.path for problem in problems])
+        return [problem for problem in problems if problem.path in covered]
+
+    def _bound(self, options: SearchOptions) -> SearchOptions:
+        return replace(options, scope=(*self.scope, *options.scope)) if self.scope else options
+
+    def _shows(self, doc_id: str) -> bool:
+        return not self.scope or self._directory.holds(self.scope, doc_id)
+
     def _shard_of(self, doc_id: str) -> Shard:
         return self.generation.shards[shard_of(doc_id, len(self.generation.shards))]
 
     def _chunk_row(self, chunk_id: str) -> Row:
         for shard in self.generation.shards.values():
             for row in read_rows(self.project.state, shard.token_spans.table, chunk_id=[chunk_id]):
-                return row
+                if self._shows(row["doc_id"]):
+                    return row
         raise UsageError(
             f"No chunk has the id {chunk_id!r}. Its text may have changed: search again."
         )
+
+
+def _no_document(doc_id: str) -> UsageError:
+    return UsageError(f"No document has the id {doc_id!r}. Take a hit's doc_id.")
 
 
 def stored_chunk(document: Document, row: Row) -> StoredChunk:

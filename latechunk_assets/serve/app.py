@@ -3,9 +3,9 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from latechunk_assets.errors import LatechunkError, UsageError
@@ -24,6 +24,7 @@ def create_app(index: Index, token: str | None) -> FastAPI:
         app.middleware("http")(access.refuse_other_hosts)
     app.middleware("http")(access.add_protective_headers)
     app.exception_handler(RequestValidationError)(_wrong_parameter)
+    app.exception_handler(HTTPException)(_refusal)
     app.exception_handler(LatechunkError)(_known_failure)
     app.exception_handler(Exception)(_unknown_failure)
 
@@ -33,10 +34,16 @@ def create_app(index: Index, token: str | None) -> FastAPI:
         """Answers once the model is loaded. It needs no token."""
         return Health("ok", index.generation)
 
-    guards = [] if token is None else [Depends(access.token_check(token))]
-    app.include_router(api_routes(index), dependencies=guards)
+    app.include_router(api_routes(index, access.Gate(token)))
     app.mount("/", StaticFiles(directory=PAGE_FOLDER, html=True))
     return app
+
+
+def _refusal(request: Request, error: HTTPException) -> Response:
+    """A person who followed a link gets a sentence, and a program gets JSON."""
+    if request.headers.get("accept", "").startswith("text/html"):
+        return PlainTextResponse(error.detail, error.status_code, error.headers)
+    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
 def _wrong_parameter(_: Request, error: RequestValidationError) -> JSONResponse:

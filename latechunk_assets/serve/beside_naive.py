@@ -5,18 +5,22 @@ The naive vectors are those that an evaluation left in the cache. None is ever m
 
 import threading
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import islice
 
 import numpy as np
 
 from latechunk_assets.arrays import Floats, unit_length
+from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.testbed import Testbed
-from latechunk_assets.retrieval.hits import Hit
+from latechunk_assets.retrieval.hits import Hit, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot, stored_chunk
 from latechunk_assets.serve.replies import Comparison
 from latechunk_assets.store import history
 from latechunk_assets.store.document_rows import ChunkedDocument
+
+NAMES_SHOWN = 5
 
 
 def evaluations(snapshot: Snapshot) -> list[str]:
@@ -27,31 +31,49 @@ def evaluations(snapshot: Snapshot) -> list[str]:
 
 
 class Baseline:
-    """The evaluated documents that have a naive vector for every chunk."""
+    """The evaluated documents that have a naive vector for every chunk, whatever the scope."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.evaluations = snapshot, evaluations(snapshot)
+        self.made_from = _made_from(snapshot)
         testbed = Testbed(snapshot.project, snapshot.generation)
-        found = list(_cached_naive_vectors(testbed)) if self.evaluations else []
+        self._sample = testbed.doc_ids if evaluations(snapshot) else frozenset()
+        found = list(_cached_naive_vectors(testbed)) if self._sample else []
         self._chunks = [
             stored_chunk(source.document, row) for source, _ in found for row in source.chunk_rows
         ]
         self._doc_ids = frozenset(source.document.doc_id for source, _ in found)
+        self._empty = (
+            {it.document.doc_id for it in testbed.documents if not it.chunk_rows}
+            if found
+            else set()
+        )
         self._vectors = np.concatenate([vectors for _, vectors in found]) if found else None
 
-    def compare(self, query: str, k: int) -> Comparison | None:
+    def compare(self, snapshot: Snapshot, query: str, options: SearchOptions) -> Comparison | None:
         if self._vectors is None:
             return None
-        vector = self.snapshot.embed_query(query)
-        options = SearchOptions(k=k, mode="dense", rerank=False, doc_ids=self._doc_ids)
-        [hits] = self.snapshot.search([query], options, vector[np.newaxis])
+        allowed = set(snapshot.doc_ids(options)) - self._empty
+        compared, vector = self._doc_ids & allowed, snapshot.embed_query(query)
+        [hits] = snapshot.search([query], replace(options, doc_ids=compared), vector[np.newaxis])
         scores = self._vectors @ vector
-        naive = [
-            Hit(**asdict(self._chunks[number]), score=float(scores[number]))
-            for number in np.argsort(-scores, kind="stable")[:k]
-        ]
-        method = self.snapshot.generation.recipe.embedding.method
-        return Comparison(method, len(self._doc_ids), hits, naive)
+        ranked = (int(it) for it in np.argsort(-scores, kind="stable"))
+        best = islice((it for it in ranked if self._chunks[it].doc_id in compared), options.k)
+        naive = [_hit(snapshot, self._chunks[number], float(scores[number])) for number in best]
+        notes = (*hits.notes, *self._left_out(allowed - compared))
+        method = snapshot.generation.recipe.embedding.method
+        return Comparison(method, len(compared), hits, naive, notes)
+
+    def _left_out(self, doc_ids: set[str]) -> Iterator[str]:
+        if changed := doc_ids & self._sample:
+            yield (
+                f"Left out, as new or changed since the evaluation: {_some(changed)}. "
+                "Run `latechunk eval` to compare these too."
+            )
+        if others := doc_ids - self._sample:
+            yield (
+                f"Left out, as beyond the evaluation's sample: {_some(others)}. "
+                "Raise eval.sample_tokens and run `latechunk eval` to compare these too."
+            )
 
 
 class Baselines:
@@ -63,10 +85,27 @@ class Baselines:
 
     def of(self, snapshot: Snapshot) -> Baseline:
         with self._lock:
-            kept = self._kept
-            if not kept or (kept.snapshot, kept.evaluations) != (snapshot, evaluations(snapshot)):
-                kept = self._kept = Baseline(snapshot)
-            return kept
+            if not self._kept or self._kept.made_from != _made_from(snapshot):
+                try:
+                    self._kept = Baseline(snapshot)
+                except UsageError:  # Its message may quote a document from outside the scope.
+                    raise UsageError(
+                        "The labels no longer fit the documents. Run `latechunk eval` to see why."
+                    ) from None
+            return self._kept
+
+
+def _made_from(snapshot: Snapshot) -> object:
+    return snapshot.project.settings, snapshot.generation, evaluations(snapshot)
+
+
+def _hit(snapshot: Snapshot, chunk: StoredChunk, score: float) -> Hit:
+    return Hit(**asdict(chunk), score=score, **snapshot.describe(chunk.doc_id)._asdict())
+
+
+def _some(doc_ids: set[str]) -> str:
+    rest = len(doc_ids) - NAMES_SHOWN
+    return ", ".join(sorted(doc_ids)[:NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _cached_naive_vectors(testbed: Testbed) -> Iterator[tuple[ChunkedDocument, Floats]]:

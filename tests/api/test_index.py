@@ -10,7 +10,7 @@ from support import prose, wait_for
 
 from latechunk import Index, LatechunkError, UsageError
 from latechunk_assets.encoding.networks.encoder import Encoder
-from latechunk_assets.retrieval import index as index_module
+from latechunk_assets.retrieval import following
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_broken_settings_stop_neither_searches_nor_new_generations(site, index, 
 
 
 def test_a_generation_that_cannot_be_read_is_tried_again(site, index, caplog, monkeypatch):
-    monkeypatch.setattr(index_module, "SECONDS_BETWEEN_RETRIES", 0)
+    monkeypatch.setattr(following, "SECONDS_BETWEEN_RETRIES", 0)
     site.write("b.txt", "A walrus.")
     site.update()
     manifest = site.state / "generations/00000002.json"

@@ -48,7 +48,8 @@ def _comes_from_a_store(error: Exception) -> bool:
     cls=_Commands,
     commands=[
         *(indexing.init, indexing.index, running.ui, running.worker, indexing.rollback),
-        *(searching.search, exporting.export, evaluating.evaluate, evaluating.tune),
+        *(searching.search, exporting.export),
+        *(evaluating.evaluate, evaluating.tune, evaluating.labels),
         *(auditing.status, auditing.lineage, auditing.sql, auditing.doctor),
         *(serving.serve, serving.mcp),
     ],

@@ -16,10 +16,10 @@ import dagster as dg
 from measuring import latechunk, measure
 
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
-from latechunk_assets.defs.instance import open_instance
 from latechunk_assets.documents.document import Document
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.instance import open_instance
 from latechunk_assets.store.document_rows import chunk_document
 
 MODELS = [DEFAULT_MODEL, "ibm-granite/granite-embedding-small-english-r2"]

@@ -24,7 +24,7 @@ class Reranker:
     def __init__(self, name: str, precision: Precision, device: str = "auto") -> None:
         folder = Path(name) if is_folder(name) else hub_model_folder(name, None, weights=True)
         arithmetic = choose_arithmetic(precision, device)
-        with loading(folder):
+        with loading(folder, arithmetic.device):
             self._network = load_pretrained(AutoModelForSequenceClassification, folder, arithmetic)
         config = self._network.config
         if config.num_labels != 1:

@@ -6,7 +6,12 @@ from support import save_tiny_model
 from latechunk_assets.config import DEFAULT_MODEL, ModelSettings
 from latechunk_assets.encoding.layouts.methods import check_context
 from latechunk_assets.encoding.models.model_files import open_model
-from latechunk_assets.encoding.models.profiles import choose_profile, shipped_profiles
+from latechunk_assets.encoding.models.profiles import (
+    MULTILINGUAL_MODEL,
+    choose_profile,
+    reads_only_english,
+    shipped_profiles,
+)
 from latechunk_assets.errors import UsageError
 
 
@@ -18,7 +23,28 @@ def profile(folder, **overrides):
 def test_every_shipped_profile_suits_the_default_settings(name):
     chosen = choose_profile(ModelSettings(name=name, trust_remote_code=True), {"dimensions": 768})
     check_context(name, chosen, "focused", 128)
-    assert chosen.context >= 2048
+    assert chosen.context >= 512
+
+
+@pytest.mark.parametrize("name", ["intfloat/e5-base-v2", "intfloat/multilingual-e5-large"])
+def test_the_e5_models_get_the_prompts_that_their_files_leave_out(name):
+    chosen = choose_profile(ModelSettings(name=name), {"dimensions": 768})
+    assert (chosen.query_prompt, chosen.document_prompt) == ("query: ", "passage: ")
+
+
+def test_only_a_model_that_is_known_to_be_english_is_called_so():
+    names = (DEFAULT_MODEL, MULTILINGUAL_MODEL, "another/model")
+    assert list(map(reads_only_english, names)) == [True, False, False]
+
+
+def test_a_pooling_that_skips_the_prompt_is_refused_only_if_there_is_one(tmp_path):
+    save_tiny_model(tmp_path)
+    pooling = {"pooling_mode_mean_tokens": True, "include_prompt": False}
+    (tmp_path / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    with pytest.raises(UsageError, match=r"model\.pooling"):
+        profile(tmp_path)
+    (tmp_path / "config_sentence_transformers.json").unlink()
+    assert profile(tmp_path).pooling == "mean"
 
 
 def test_the_default_model_gets_the_prompts_that_its_files_leave_out():

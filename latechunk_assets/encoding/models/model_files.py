@@ -14,6 +14,7 @@ from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.fingerprint import file_sha256, fingerprint
 
 ENCODER_VERSION = 1
+"""Raise this when the same window would get other vectors, by more than rounding."""
 DESCRIPTIONS = ("*.json",)
 _WEIGHTS_AND_CODE = ("*.safetensors", "*.py")
 _PICKLED_WEIGHTS = "pytorch_model*.bin"
@@ -25,12 +26,17 @@ class Model(Frozen):
     revision: str
     """A hub commit, or a hash of a folder's files."""
     profile: Profile
+    encoder: int = 1
+    """The `ENCODER_VERSION` that makes its vectors."""
+    reembeddings: int = 0
+    """How often the user has asked to encode everything again."""
 
     def window_key(self, window: Window) -> str:
         """A hash of all that a window's vectors depend on."""
         is_query = window.role == "query"
         adapter = self.profile.query_adapter if is_query else self.profile.document_adapter
-        return window.key(f"{ENCODER_VERSION}:{self.revision}:{adapter}")
+        again = f":{self.reembeddings}" if self.reembeddings else ""
+        return window.key(f"{self.encoder}:{self.revision}:{adapter}{again}")
 
 
 @lru_cache(maxsize=16)
@@ -100,7 +106,8 @@ def open_model(settings: ModelSettings) -> tuple[Model, Path]:
     """A model and its folder, for use outside a project."""
     folder, revision = locate_model(settings, weights=True)
     profile = choose_profile(settings, declared_profile(settings.name, folder))
-    return Model(name=settings.name, revision=revision, profile=profile), folder
+    model = Model(name=settings.name, revision=revision, profile=profile, encoder=ENCODER_VERSION)
+    return model, folder
 
 
 @lru_cache(maxsize=4)

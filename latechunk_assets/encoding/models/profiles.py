@@ -9,6 +9,7 @@ from typing import Any
 from latechunk_assets.config import Frozen, ModelSettings, Pooling
 from latechunk_assets.errors import UsageError
 
+MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 SHORTEST_CONTEXT = 256
 DAMPING_BY_POOLING = {"mean": 1.0, "cls": 2.0}
 _POOLING_FLAGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
@@ -29,16 +30,30 @@ class Profile(Frozen):
     window: int = 1280
     head_tokens: int = 32
 
+    @property
+    def is_modified(self) -> bool:
+        """Adapters and a model's own code may keep state, and reach into its layers."""
+        return bool(self.remote_code or self.query_adapter or self.document_adapter)
+
 
 def shipped_profiles() -> dict[str, dict[str, Any]]:
-    listed = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text())
-    return {name.lower(): profile for name, profile in listed.items()}
+    listed = tomllib.loads(
+        resources.files(__package__).joinpath("profiles.toml").read_text("utf-8")
+    )
+    names = {name: [name, *entry.pop("also", ())] for name, entry in listed.items()}
+    return {each.lower(): entry for name, entry in listed.items() for each in names[name]}
+
+
+def reads_only_english(name: str) -> bool:
+    """False for a model that we do not know."""
+    return bool(shipped_profiles().get(name.lower(), {}).get("only_english"))
 
 
 def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile:
     """The settings win over our list, which wins over what the model's files declare."""
     overrides = settings.model_dump(include=set(Profile.model_fields), exclude_none=True)
     values = declared | shipped_profiles().get(settings.name.lower(), {}) | overrides
+    values.pop("only_english", None)
     if values.get("pooling") not in DAMPING_BY_POOLING:
         raise UsageError(
             f"{settings.name} does not declare mean or CLS pooling. "
@@ -63,24 +78,26 @@ def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile
 
 def declared_profile(name: str, folder: Path) -> dict[str, Any]:
     """What a model's transformers and sentence-transformers files say about it."""
-    config = _read(folder / "config.json")
+    config = read_json(folder / "config.json")
     modules = {
         module["type"].rpartition(".")[2]: folder / module["path"]
-        for module in _read(folder / "modules.json")
+        for module in read_json(folder / "modules.json")
     }
     if unsupported := set(modules) - {"Transformer", "Pooling", "Normalize"}:
         raise UsageError(
             f"{name} has a {min(unsupported)} layer after its transformer, "
             "which latechunk does not apply. Choose another model.name."
         )
-    prompts = _read(folder / "config_sentence_transformers.json").get("prompts") or {}
+    prompts = read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
     limits = (
-        _read(folder / "sentence_bert_config.json").get("max_seq_length"),
-        _read(folder / "tokenizer_config.json").get("model_max_length"),
+        read_json(folder / "sentence_bert_config.json").get("max_seq_length"),
+        read_json(folder / "tokenizer_config.json").get("model_max_length"),
         config.get("max_position_embeddings"),
     )
     declared = {
-        "pooling": _pooling(modules["Pooling"]) if "Pooling" in modules else None,
+        "pooling": _pooling(modules["Pooling"], any(prompts.values()))
+        if "Pooling" in modules
+        else None,
         "context": min((int(limit) for limit in limits if limit), default=None),
         "dimensions": config.get("hidden_size") or config.get("n_embd") or config.get("dim"),
         "query_prompt": prompts.get("query"),
@@ -90,14 +107,15 @@ def declared_profile(name: str, folder: Path) -> dict[str, Any]:
     return {key: value for key, value in declared.items() if value}
 
 
-def _pooling(folder: Path) -> str | None:
-    config = _read(folder / "config.json")
+def _pooling(folder: Path, has_prompts: bool) -> str | None:
+    config = read_json(folder / "config.json")
     flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
     flagged = _POOLING_FLAGS.get(flags[0]) if len(flags) == 1 else None
-    return str(config.get("pooling_mode", flagged)) if config.get("include_prompt", True) else None
+    skips_prompt = has_prompts and not config.get("include_prompt", True)
+    return None if skips_prompt else str(config.get("pooling_mode", flagged))
 
 
-def _read(file: Path) -> Any:
+def read_json(file: Path) -> Any:
     try:
         return json.loads(file.read_bytes()) if file.exists() else {}
     except ValueError as error:

@@ -34,6 +34,8 @@ class Visibility:
     exposure: Tensor
     """Its type is the one that attention is computed in."""
     positions: Tensor
+    is_uniform: bool = True
+    """Whether all tokens are in one segment, and none is padding."""
     _blocks: dict[int | None, list[Block]] = field(default_factory=dict)
 
     def blocks(self, reach: int | None) -> list[Block]:
@@ -48,7 +50,7 @@ class Visibility:
     def _block(self, start: int, end: int, reach: int | None) -> Block:
         queries = slice(start, end)
         keys = slice(None) if reach is None else slice(max(0, start - reach), end + reach)
-        if reach is None and not self.segments.any():
+        if reach is None and self.is_uniform:
             return Block(queries, keys, None)
         same_segment = self.segments[:, queries, None] == self.segments[:, None, keys]
         bias = torch.where(same_segment, 0, self.exposure[:, None, keys])

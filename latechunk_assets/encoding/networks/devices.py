@@ -28,7 +28,7 @@ def choose_device(name: str) -> torch.device:
     try:
         return CPU if accelerator is None else _tried(accelerator)
     except LatechunkError as error:
-        logging.getLogger(__name__).warning("The model runs on the processor: %s", error)
+        logging.getLogger("latechunk").warning("The model runs on the processor: %s", error)
         return CPU
 
 
@@ -56,7 +56,11 @@ def blaming(device: torch.device) -> Iterator[None]:
         raise LatechunkError(f"{device} failed ({first_line(error)}). {_WAY_OUT}") from error
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
+def is_device_failure(error: Exception) -> bool:
+    return isinstance(error, torch.AcceleratorError) or is_out_of_memory(error)
+
+
+def is_out_of_memory(error: Exception) -> bool:
     """Only CUDA has a type for it. The other words are those of MPS and of the processor."""
     words = ("out of memory", "Invalid buffer size", "can't allocate memory")
     return isinstance(error, torch.OutOfMemoryError) or any(it in str(error) for it in words)

@@ -1,44 +1,31 @@
-"""The one encoder: windows in, a unit-length vector for each pooled range out."""
+"""The one encoder: windows in, and what the caller reads from their token states out."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.config import Precision
-from latechunk_assets.encoding.layouts.windows import HIDDEN, Segment, Window
-from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
-from latechunk_assets.encoding.networks.attention import PADDING_SEGMENT, Visibility
-from latechunk_assets.encoding.networks.hardware import (
-    Arithmetic,
-    choose_arithmetic,
-    has_onednn,
-    keep_freed_memory,
-    loading,
-)
-from latechunk_assets.encoding.networks.int8 import quantize
+from latechunk_assets.encoding.layouts.windows import Window
+from latechunk_assets.encoding.models.model_files import Model
+from latechunk_assets.encoding.networks.choosing import Network, load_network
+from latechunk_assets.encoding.networks.devices import blaming, is_out_of_memory
+from latechunk_assets.encoding.networks.hardware import Arithmetic, choose_arithmetic
 from latechunk_assets.encoding.networks.lanes import in_lanes, lanes_for
-from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
-from latechunk_assets.encoding.networks.prepacking import prepack
 from latechunk_assets.errors import LatechunkError
 
 # A processor is fastest while a batch stays in its cache. An accelerator wants all it can get.
 CPU_BATCH_TOKENS = 1024
+INT8_BATCH_TOKENS = 2048
 ACCELERATOR_BATCH_TOKENS = 32_768
-# oneDNN compiles kernels for each new shape, which a short pass does not repay.
-LENGTH_STEP, STEPPED_TOKENS = 16, 2048
-# A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
-INT8_SAMPLE = (
-    "3.2 Results. By March 2019, 14 of the 220 wells (6%) had run dry, and the council asked "
-    'why. "We warned them," said one farmer; nobody had listened.\n\nDie Brücke bleibt zu. '
-    "Fees are due within thirty days: see total = price * count, or Table B."
-)
+# Fewer tokens than this are done in floats before the weights could be rounded and compiled for.
+FEWEST_TOKENS_FOR_INT8 = 3_000
 
 Result = TypeVar("Result")
 Read = Callable[[Window, Tensor], Result]
@@ -49,20 +36,16 @@ class Encoder:
     def __init__(
         self, model: Model, folder: Path, precision: Precision, device: str = "auto"
     ) -> None:
-        self._model, self.arithmetic = model, choose_arithmetic(precision, device, model.name)
-        with loading(folder):
-            self._network = _network(model, folder, self.arithmetic)
-        on_cpu = self.arithmetic.device.type == "cpu"
-        self._is_plain_on_cpu = on_cpu and not _is_modified(model)
-        self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS
+        self._model, self._folder = model, folder
+        self._fastest = choose_arithmetic(precision, device, model.name)
+        self._floats = replace(self._fastest, int8=None)
+        self.arithmetic = self._fastest
+        """That in which documents were last encoded."""
+        self._tokens_until_int8 = FEWEST_TOKENS_FOR_INT8 if precision == "auto" else 0
+        self._accelerator_batch_tokens = ACCELERATOR_BATCH_TOKENS
+        self._networks: dict[Arithmetic, Network] = {}
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
-        if (first := self.arithmetic.first_int8_layer) is not None:
-            sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
-            quantize(self._network, first, lambda: self._token_states([sample]))
-        if self._is_plain_on_cpu and has_onednn():
-            prepack(self._network)
-            keep_freed_memory()
 
     def encode(self, windows: Sequence[Window]) -> list[Floats]:
         """For each window, in order, one vector for each of its pooled ranges."""
@@ -75,86 +58,70 @@ class Encoder:
         self, windows: Sequence[Window], read: Read[Result]
     ) -> Iterator[dict[int, Result]]:
         """What `read` makes of some of the windows at a time, by the windows' numbers."""
+        if not windows:
+            return
+        arithmetic, network = self._network_for(windows)
 
         def run(numbers: list[int]) -> dict[int, Result]:
-            try:
-                return dict(
-                    zip(numbers, self._read([windows[it] for it in numbers], read), strict=True)
-                )
-            except torch.OutOfMemoryError:
-                self._halve_batches(len(numbers), len(windows[numbers[0]]))
-            smaller = map(run, self._batches(windows, numbers))
-            return {number: vectors for batch in smaller for number, vectors in batch.items()}
+            batch = [windows[number] for number in numbers]
+            with blaming(arithmetic.device):
+                try:
+                    return dict(zip(numbers, self._read(network, batch, read), strict=True))
+                except RuntimeError as error:
+                    if not is_out_of_memory(error) or len(batch) == 1:
+                        raise
+            half = len(batch) // 2
+            self._accelerator_batch_tokens = half * len(batch[0])
+            return run(numbers[:half]) | run(numbers[half:])
 
-        batches = self._batches(windows, range(len(windows)))
-        if self._is_plain_on_cpu and (lanes := lanes_for(windows)) > 1:
+        batches = self._batches(windows, arithmetic)
+        on_cpu = arithmetic.device.type == "cpu"
+        if on_cpu and not self._model.profile.is_modified and (lanes := lanes_for(windows)) > 1:
             yield from in_lanes(run, batches, lanes)
             return
         for numbers in batches:
             with self._lock:
-                vectors = run(numbers)
-            yield vectors
+                results = run(numbers)
+            yield results
 
-    def _batches(self, windows: Sequence[Window], numbers: Iterable[int]) -> Iterator[list[int]]:
+    def _network_for(self, windows: Sequence[Window]) -> tuple[Arithmetic, Network]:
+        """Queries stay in floats: each of their tokens is scored, and they must not wait."""
+        with self._lock:
+            arithmetic = self._floats
+            if tokens := sum(len(window) for window in windows if window.role == "document"):
+                self._tokens_until_int8 -= tokens
+                arithmetic = self._fastest if self._tokens_until_int8 <= 0 else self._floats
+                self.arithmetic = arithmetic
+            if arithmetic not in self._networks:
+                self._networks[arithmetic] = load_network(self._model, self._folder, arithmetic)
+            return arithmetic, self._networks[arithmetic]
+
+    def _batches(self, windows: Sequence[Window], arithmetic: Arithmetic) -> Iterable[list[int]]:
         """Windows of like length go together, so that next to nothing is padding."""
-        order = sorted(numbers, key=lambda it: (windows[it].role, -len(windows[it])))
+        order = sorted(range(len(windows)), key=lambda it: (windows[it].role, -len(windows[it])))
         start = 0
         while start < len(order):
-            longest = windows[order[start]]
-            fitting = order[start : start + max(1, self._batch_tokens // len(longest))]
+            longest, tokens = windows[order[start]], self._batch_tokens(arithmetic)
+            fitting = order[start : start + max(1, tokens // len(longest))]
             yield (batch := [it for it in fitting if windows[it].role == longest.role])
             start += len(batch)
 
-    def _halve_batches(self, windows: int, length: int) -> None:
-        if windows == 1:
-            raise LatechunkError(
-                f"{self.arithmetic.device} has too little free memory for {length:,} "
-                "tokens at once. Free some, or lower model.context."
-            ) from None
-        self._batch_tokens = min(self._batch_tokens, windows // 2 * length)
+    def _batch_tokens(self, arithmetic: Arithmetic) -> int:
+        if arithmetic.device.type != "cpu":
+            return self._accelerator_batch_tokens
+        return INT8_BATCH_TOKENS if arithmetic.int8 else CPU_BATCH_TOKENS
 
     @torch.inference_mode()
-    def _read(self, batch: Sequence[Window], read: Read[Result]) -> list[Result]:
-        states = [own[: len(it)] for it, own in zip(batch, self._token_states(batch), strict=True)]
-        if not all(own.float().sum().isfinite() for own in states):
+    def _read(self, network: Network, batch: Sequence[Window], read: Read[Result]) -> list[Result]:
+        states = network(batch)
+        # One number for the whole batch, since each that is fetched makes an accelerator wait.
+        total = torch.stack([own.sum(dtype=torch.float32) for own in states]).sum()
+        if not total.is_meta and not total.isfinite():
             raise LatechunkError(
                 f"{self._model.name} gave vectors that are not finite. "
                 'Set model.precision = "float32".'
             )
         return list(map(read, batch, states))
-
-    def _token_states(self, batch: Sequence[Window]) -> Tensor:
-        ids = self._padded([window.ids for window in batch], 0)  # No token sees the padding.
-        visibility = Visibility(
-            self._padded([window.segments for window in batch], PADDING_SEGMENT),
-            self._padded([window.exposure for window in batch], HIDDEN).to(self.arithmetic.dtype),
-            self._padded([window.positions for window in batch], 0),
-        )
-        states: Tensor = self._network(ids, visibility, batch[0].role)
-        return states
-
-    def _padded(self, rows: Sequence[np.ndarray], value: float) -> Tensor:
-        length = max(map(len, rows))
-        if length + LENGTH_STEP <= min(STEPPED_TOKENS, self._model.profile.context):
-            length += -length % LENGTH_STEP
-        padded = np.full((len(rows), length), value, rows[0].dtype)
-        for row, target in zip(rows, padded, strict=True):
-            target[: len(row)] = row
-        return torch.from_numpy(padded).to(self.arithmetic.device)
-
-
-def _network(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
-    if is_plain_modernbert(folder) and not _is_modified(model):
-        return ModernBert(folder, arithmetic)
-    from latechunk_assets.encoding.networks.stock import StockNetwork  # Seconds, for transformers.
-
-    return StockNetwork(model, folder, arithmetic)
-
-
-def _is_modified(model: Model) -> bool:
-    """Adapters and a model's own code may keep state, and reach into its layers."""
-    profile = model.profile
-    return bool(profile.remote_code or profile.query_adapter or profile.document_adapter)
 
 
 def pool(window: Window, states: Tensor) -> Floats:

@@ -1,91 +1,138 @@
 """ModernBERT, the architecture of the default models, computed without transformers.
 
 That spares each command seconds of imports, and most passes over memory between the products.
-The tests hold it to the library's output.
+The tests hold it to the library's output, and the int8 form is made from it.
 """
 
-import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.functional import embedding, gelu, layer_norm
+from torch.nn.functional import embedding, gelu, layer_norm, silu
 
 from latechunk_assets.encoding.layouts.windows import Role
+from latechunk_assets.encoding.models.profiles import read_json
 from latechunk_assets.encoding.networks.attention import Visibility, attend
-from latechunk_assets.encoding.networks.hardware import CPU_TILE_TOKENS, Arithmetic
+from latechunk_assets.encoding.networks.hardware import CPU_SLICE_TOKENS, Arithmetic
 
 _WEIGHTS = "model.safetensors"
-_PLAIN = {"model_type": "modernbert", "hidden_activation": "gelu"} | dict.fromkeys(
+_ACTIVATIONS: dict[str, Any] = {"gelu": gelu, "silu": silu}
+_PLAIN = {"model_type": "modernbert"} | dict.fromkeys(
     ("attention_bias", "mlp_bias", "norm_bias"), False
 )
 
 
 def is_plain_modernbert(folder: Path) -> bool:
     """Whether the model has nothing that this file leaves out."""
-    config = _config(folder)
+    config = read_json(folder / "config.json")
     ropes = config.get("rope_parameters", {}).values()
     return (
         _PLAIN.items() <= config.items()
+        and config.get("hidden_activation") in _ACTIVATIONS
         and not config.get("rope_scaling")
+        and not config.get("is_causal")
         and all(isinstance(rope, dict) and rope["rope_type"] == "default" for rope in ropes)
         and (folder / _WEIGHTS).is_file()
     )
 
 
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """What all layers have in common."""
+
+    heads: int
+    head_width: int
+    inner_width: int
+    activation: str
+    epsilon: float
+
+    def angles(self, positions: Tensor, theta: float) -> Tensor:
+        """For each token, how far rotary positions turn each pair of a head's channels."""
+        exponents = torch.arange(0, self.head_width, 2, device=positions.device) / self.head_width
+        return positions.reshape(-1, 1) * (1 / theta**exponents)
+
+    def normed(self, states: Tensor, weight: Tensor | None) -> Tensor:
+        if weight is None:
+            return states
+        return layer_norm(states, weight.shape, weight.float(), eps=self.epsilon)
+
+
+@dataclass(frozen=True, slots=True)
+class Ends:
+    """What comes before and after the layers. The states that sum those up are always float32."""
+
+    shape: Shape
+    table: Tensor
+    first_norm: Tensor
+    last_norm: Tensor
+
+    def first(self, ids: Tensor) -> Tensor:
+        return self.shape.normed(embedding(ids, self.table).float(), self.first_norm)
+
+    def last(self, states: Tensor) -> Tensor:
+        return self.shape.normed(states, self.last_norm)
+
+
 class ModernBert(nn.Module):
     def __init__(self, folder: Path, arithmetic: Arithmetic) -> None:
         super().__init__()
-        config = _config(folder)
-        self._weights = {
-            name.removeprefix("model."): tensor.to(arithmetic.device)
+        config = read_json(folder / "config.json")
+        weights = {
+            name.removeprefix("model.").removesuffix(".weight"): tensor.to(arithmetic.device)
             for name, tensor in load_file(folder / _WEIGHTS).items()
         }
-        self._epsilon = config["norm_eps"]
-        self._head_width = config["hidden_size"] // config["num_attention_heads"]
+        self.shape = Shape(
+            heads=config["num_attention_heads"],
+            head_width=config["hidden_size"] // config["num_attention_heads"],
+            inner_width=config["intermediate_size"],
+            activation=config["hidden_activation"],
+            epsilon=float(config["norm_eps"]),
+        )
+        ends = ("embeddings.tok_embeddings", "embeddings.norm", "final_norm")
+        self.ends = Ends(self.shape, *(weights[name] for name in ends))
         self.layers: Any = nn.ModuleList(
-            _Layer(config, number, self._weights, arithmetic.dtype)
+            Layer(self.shape, config, number, weights, arithmetic.dtype)
             for number in range(config["num_hidden_layers"])
         )
 
     def forward(self, ids: Tensor, visibility: Visibility, role: Role) -> Tensor:
-        # Whatever the type of the products, the states that sum them up are float32.
-        tokens = embedding(ids, self._weights["embeddings.tok_embeddings.weight"]).float()
-        states = _normed(tokens, self._weights["embeddings.norm.weight"], self._epsilon)
-        thetas = {layer.theta for layer in self.layers}
-        turns = {theta: self._turns(visibility.positions, theta) for theta in thetas}
+        states, turns = self.ends.first(ids), {}
+        for theta in {layer.theta for layer in self.layers}:
+            # As complex factors, rotary positions are applied by one product.
+            angles = self.shape.angles(visibility.positions, theta)[:, None, None]
+            turns[theta] = torch.complex(angles.cos(), angles.sin())
         for layer in self.layers:
             layer(states, turns[layer.theta], visibility)
-        return _normed(states, self._weights["final_norm.weight"], self._epsilon)
-
-    def _turns(self, positions: Tensor, theta: float) -> Tensor:
-        """Rotary positions as complex factors, so that applying them is one product."""
-        exponents = torch.arange(0, self._head_width, 2, device=positions.device) / self._head_width
-        angles = positions.reshape(-1, 1, 1, 1) * (1 / theta**exponents)
-        return torch.complex(angles.cos(), angles.sin())
+        return self.ends.last(states)
 
 
-class _Layer(nn.Module):
+class Layer(nn.Module):
     def __init__(
-        self, config: Mapping[str, Any], number: int, weights: dict[str, Tensor], dtype: torch.dtype
+        self,
+        shape: Shape,
+        config: Mapping[str, Any],
+        number: int,
+        weights: dict[str, Tensor],
+        dtype: torch.dtype,
     ) -> None:
         super().__init__()
 
         def take(name: str) -> Tensor:
-            return weights.pop(f"layers.{number}.{name}.weight")
+            return weights.pop(f"layers.{number}.{name}")
 
-        self.theta, self._reach = _position_settings(config, number)
-        self._heads, self._epsilon = config["num_attention_heads"], config["norm_eps"]
-        self._attention_norm = take("attn_norm") if number else None
-        self._mlp_norm = take("mlp_norm")
-        # A head's two halves are the real and imaginary parts. Torch wants them side by side.
+        self.shape = shape
+        self.theta, self.reach = _position_settings(config, number)
+        self.attention_norm = take("attn_norm") if number else None
+        self.mlp_norm = take("mlp_norm")
+        # A head's two halves are the real and imaginary parts. We want them side by side.
         query_key, value = take("attn.Wqkv").split(2 * config["hidden_size"])
-        halves = query_key.float().unflatten(0, (2 * self._heads, 2, -1))
+        halves = query_key.float().unflatten(0, (2 * shape.heads, 2, -1))
         paired = halves.transpose(1, 2).flatten(end_dim=2)
-        paired[: len(value)] *= (len(value) // self._heads) ** -0.5  # Attention's scale.
+        paired[: len(value)] *= shape.head_width**-0.5  # Attention's scale.
         self.attention_in = _Linear(torch.cat([paired, value]).to(dtype))
         self.attention_out = _Linear(take("attn.Wo").to(dtype))
         self.mlp_in = _Linear(take("mlp.Wi").to(dtype))
@@ -93,24 +140,23 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor, turns: Tensor, visibility: Visibility) -> None:
         """Add this layer's work to `states`."""
-        tokens = states.flatten(end_dim=1)
-        step = CPU_TILE_TOKENS if states.is_cpu else len(tokens)
-        parts = visibility.exposure.new_empty(3, self._heads, len(tokens), 2 * turns.shape[-1])
-        tiles = (tokens.split(step), turns.split(step), parts.split(step, dim=2))
-        for tile, turn, part in zip(*tiles, strict=True):
-            projected = self.attention_in(_normed(tile, self._attention_norm, self._epsilon))
-            projected = projected.float().unflatten(-1, (3, self._heads, -1))
+        shape, tokens = self.shape, states.flatten(end_dim=1)
+        step = CPU_SLICE_TOKENS if states.is_cpu else len(tokens)
+        parts = visibility.exposure.new_empty(3, shape.heads, len(tokens), shape.head_width)
+        slices = (tokens.split(step), turns.split(step), parts.split(step, dim=2))
+        for own, turn, part in zip(*slices, strict=True):
+            projected = self.attention_in(shape.normed(own, self.attention_norm))
+            projected = projected.float().unflatten(-1, (3, shape.heads, -1))
             torch.view_as_complex(projected[:, :2].unflatten(-1, (-1, 2))).mul_(turn)
             part.copy_(projected.permute(1, 2, 0, 3))
         query, key, value = parts.unflatten(2, states.shape[:2]).transpose(1, 2)
-        attended = attend(query, key, value, visibility, self._reach, scale=1)
+        attended = attend(query, key, value, visibility, self.reach, scale=1).view_as(tokens)
 
-        for tile, heard in zip(
-            tokens.split(step), attended.view_as(tokens).split(step), strict=True
-        ):
-            tile.add_(self.attention_out(heard))
-            inner, gate = self.mlp_in(_normed(tile, self._mlp_norm, self._epsilon)).chunk(2, dim=-1)
-            tile.add_(self.mlp_out(gelu(inner.contiguous()).mul_(gate)))
+        activate = _ACTIVATIONS[shape.activation]
+        for own, heard in zip(tokens.split(step), attended.split(step), strict=True):
+            own.add_(self.attention_out(heard))
+            inner, gate = self.mlp_in(shape.normed(own, self.mlp_norm)).chunk(2, dim=-1)
+            own.add_(self.mlp_out(activate(inner.contiguous()).mul_(gate)))
 
 
 class _Linear(nn.Linear):
@@ -133,14 +179,3 @@ def _position_settings(config: Mapping[str, Any], layer: int) -> tuple[float, in
     else:
         theta = (not is_global and config["local_rope_theta"]) or config["global_rope_theta"]
     return theta, None if is_global else config["local_attention"] // 2
-
-
-def _normed(states: Tensor, weight: Tensor | None, epsilon: float) -> Tensor:
-    if weight is None:
-        return states
-    return layer_norm(states, weight.shape, weight.float(), eps=epsilon)
-
-
-def _config(folder: Path) -> dict[str, Any]:
-    config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-    return config

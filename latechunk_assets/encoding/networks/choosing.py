@@ -1,0 +1,64 @@
+"""Picks the fastest code that computes a model rightly, and loads the weights into it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from latechunk_assets.encoding.layouts.windows import Segment, Window
+from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
+from latechunk_assets.encoding.networks.batches import run_padded
+from latechunk_assets.encoding.networks.hardware import Arithmetic, keep_freed_memory, loading
+from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
+from latechunk_assets.encoding.networks.prepacking import prepack
+
+Network = Callable[[Sequence[Window]], list[Tensor]]
+"""Gives each window's token states."""
+
+# A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
+INT8_SAMPLE = (
+    "3.2 Results. By March 2019, 14 of the 220 wells (6%) had run dry, and the council asked "
+    'why. "We warned them," said one farmer; nobody had listened.\n\nDie Brücke bleibt zu. '
+    "Fees are due within thirty days: see total = price * count, or Table B."
+)
+
+
+def load_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
+    if arithmetic.device.type == "cpu":
+        keep_freed_memory()
+    if arithmetic.int8:
+        return _int8_network(model, folder, arithmetic)
+    module = _module(model, folder, arithmetic)
+    if arithmetic.device.type == "cpu" and not model.profile.is_modified:
+        prepack(module)
+    return partial(run_padded, module, arithmetic, model.profile.context)
+
+
+def _int8_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
+    # A search does without the compiler that these import.
+    from latechunk_assets.encoding.networks.int8 import measure_inputs, quantize
+    from latechunk_assets.encoding.networks.modernbert_int8 import Int8ModernBert, fits_kernels
+
+    assert arithmetic.int8
+    exact = replace(arithmetic, dtype=torch.float32)
+    module = _module(model, folder, exact)
+    network = partial(run_padded, module, exact, model.profile.context)
+    sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
+    with torch.inference_mode():
+        sizes = measure_inputs(module, partial(network, [sample]))
+        if isinstance(module, ModernBert) and fits_kernels(module):
+            return Int8ModernBert(module, sizes, arithmetic.int8)
+        quantize(module, sizes, arithmetic.int8)
+    return network
+
+
+def _module(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
+    with loading(folder, arithmetic.device):
+        if is_plain_modernbert(folder) and not model.profile.is_modified:
+            return ModernBert(folder, arithmetic)
+        from latechunk_assets.encoding.networks.stock import StockNetwork  # Seconds of imports.
+
+        return StockNetwork(model, folder, arithmetic)

@@ -39,6 +39,11 @@ def as_path(line: str) -> str:
     return re.sub(r"^(!?)\./", r"\1", path)
 
 
+def expressions(line: str) -> list[str]:
+    """A regular expression over folded paths for each reading of a line, the most literal last."""
+    return [it.regex.pattern for it in _compile(_readings(line)).patterns if it.regex]
+
+
 def _readings(line: str) -> list[str]:
     """A backslash may be a separator or an escape, and brackets a class or part of a name."""
     path = re.sub("^#", r"\\#", as_path(line))  # A list in the settings holds no comments.

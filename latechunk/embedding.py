@@ -19,7 +19,7 @@ from latechunk_assets.config import (
     Precision,
 )
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.layouts.methods import Layouts, check_context, chunk_vectors
+from latechunk_assets.encoding.layouts.methods import Layouts, check_context
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.errors import UsageError
@@ -65,7 +65,7 @@ def embed_chunks(
         return EmbeddedText([], np.empty((0, layouts.profile.dimensions), np.float32))
     pooled = opened.encode(list(layouts.windows(method, document.title, document.text, spans)))
     chunks = [Chunk(span.start, span.end, text[span.start : span.end]) for span in spans]
-    return EmbeddedText(chunks, chunk_vectors(pooled, len(chunks)))
+    return EmbeddedText(chunks, np.concatenate(pooled))
 
 
 def embed_query(

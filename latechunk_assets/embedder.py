@@ -1,7 +1,8 @@
 """Vectors for documents, through the cache. The model is loaded only when a window is missing."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -11,17 +12,19 @@ import numpy as np
 from latechunk_assets.arrays import Floats
 from latechunk_assets.choices import Layout
 from latechunk_assets.config import ModelSettings
-from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
+from latechunk_assets.encoding.encoded import Encoded, Query
+from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
-from latechunk_assets.store.document_rows import ChunkedDocument
+from latechunk_assets.store.cache_uses import record_uses
+from latechunk_assets.store.document_rows import ChunkedDocument, content_name
 from latechunk_assets.store.model_pins import model_folder
 from latechunk_assets.store.state import State
-from latechunk_assets.store.tables import Row
 from latechunk_assets.store.vector_cache import VectorCache
 
 if TYPE_CHECKING:
     from latechunk_assets.encoding.networks.encoder import Encoder
+    from latechunk_assets.encoding.networks.readout import Readout
 
 # Windows are sorted by length within a group, and the cache is asked once for it.
 GROUP_TOKENS = 200_000
@@ -44,11 +47,28 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Embedded:
+    """A document, with an entry for each of its chunks."""
+
     source: ChunkedDocument
     vectors: Floats
+    codes: list[bytes]
     window_keys: list[str]
-    """The window that each chunk's vector came from."""
-    parties_key: str | None
+    arithmetics: list[str]
+    parties_key: None = None
+
+    @classmethod
+    def of(
+        cls, source: ChunkedDocument, keys: Sequence[str], made: Mapping[str, Encoded]
+    ) -> "Embedded":
+        """From its windows, in order."""
+        of_chunks = [key for key in keys for _ in made[key].codes]
+        return cls(
+            source,
+            np.concatenate([made[key].vectors for key in keys]),
+            [codes for key in keys for codes in made[key].codes],
+            of_chunks,
+            [made[key].arithmetic for key in of_chunks],
+        )
 
 
 class Embedder:
@@ -66,7 +86,13 @@ class Embedder:
         from latechunk_assets.encoding.networks.encoder import load_encoder  # Seconds, for torch.
 
         folder = model_folder(self._state, self._model, weights=True)
-        return load_encoder(self._model, folder, self._settings.precision)
+        return load_encoder(self._model, folder, self._settings.precision, self._settings.device)
+
+    @cached_property
+    def readout(self) -> "Readout":
+        from latechunk_assets.encoding.networks.readout import load_readout
+
+        return load_readout(self.encoder, self.layouts)
 
     @cached_property
     def cache(self) -> VectorCache:
@@ -83,75 +109,87 @@ class Embedder:
         advance: Callable[[int], object] = lambda chunks: None,
     ) -> Iterator[Embedded]:
         """Each document that has chunks, with their vectors. `advance` hears of chunks done."""
-        laid_out = ((source, self.windows(source, layout)) for source in sources)
-        for group in _groups(laid_out, len):
-            windows = [window for _, own in group for window in own]
-            chunks = sum(len(source.chunk_rows) for source, _ in group)
-            advance(chunks - sum(len(it.pools) for it in windows))  # Parties are not chunks.
-            found = iter(self._keyed_vectors(windows, advance))
+        laid_out = ((source, self._keyed_windows(source, layout)) for source in sources)
+        for group in _one_ahead(_groups(laid_out, lambda keyed: len(keyed[1]))):
+            named = [(content_name(source.document), own) for source, own in group]
+            record_uses(self._state, ((key, name) for name, own in named for key, _ in own))
+            made = self._made([keyed for _, own in group for keyed in own], advance)
             for source, own in group:
-                keyed, chunks = [next(found) for _ in own], len(source.chunk_rows)
-                keys = [key for key, pooled in keyed for _ in pooled]
-                vectors = chunk_vectors([pooled for _, pooled in keyed], chunks)
-                yield Embedded(source, vectors, keys[:chunks], next(iter(keys[chunks:]), None))
+                yield Embedded.of(source, [key for key, _ in own], made)
+
+    def cached(self, sources: Iterable[ChunkedDocument], layout: Layout) -> Iterator[Embedded]:
+        """Those of the documents for which nothing would have to be encoded."""
+        laid_out = ((source, self._keyed_windows(source, layout)) for source in sources)
+        for group in _groups(laid_out, lambda keyed: len(keyed[1])):
+            made = self.cache.load(key for _, own in group for key, _ in own)
+            for source, own in group:
+                if all(key in made for key, _ in own):
+                    yield Embedded.of(source, [key for key, _ in own], made)
 
     def recall(
-        self, recorded: Iterable[tuple[ChunkedDocument, list[Row]]], layout: Layout
-    ) -> Iterator[tuple[ChunkedDocument, Floats]]:
-        """The vectors of documents whose windows' keys are on record, with no tokenizing."""
-        for group in _groups(recorded, lambda row: TOKENS_IN_A_TYPICAL_CHUNK):
-            keys = [_recorded_keys(rows) for _, rows in group]
-            cached = self.cache.load(key for own in keys for key in own)
+        self, recorded: Iterable[tuple[ChunkedDocument, list[str]]], layout: Layout
+    ) -> Iterator[Embedded]:
+        """Documents for whose every chunk the window's key is on record, with no tokenizing."""
+        for group in _groups(recorded, lambda key: TOKENS_IN_A_TYPICAL_CHUNK):
+            made = self.cache.load(key for _, keys in group for key in keys)
             lost = []
-            for (source, rows), own in zip(group, keys, strict=True):
-                if not all(key in cached for key in own):
+            for source, keys in group:
+                if not all(key in made for key in keys):
                     lost.append(source)
                     continue
-                pooled, place = [], 0
-                while place < len(own):
-                    pooled.append(cached[own[place]])
-                    place += len(pooled[-1])
-                yield source, chunk_vectors(pooled, len(rows))
-            yield from ((each.source, each.vectors) for each in self.embed(lost, layout))
+                windows, place = [], 0
+                while place < len(keys):
+                    windows.append(keys[place])
+                    place += len(made[keys[place]].codes)
+                yield Embedded.of(source, windows, made)
+            yield from self.embed(lost, layout)
+
+    def queries(self, texts: Sequence[str]) -> list[Query]:
+        """These are never stored."""
+        windows = list(map(self.layouts.query, texts))
+        made: dict[int, tuple[Floats, Floats]] = {}
+        for batch in self.encoder.encode_in_batches(windows, self.readout.query):
+            made |= batch
+        return [
+            Query(text, *made[number], self.layouts.query_offsets(text))
+            for number, text in enumerate(texts)
+        ]
 
     def embed_labelled_queries(
-        self, queries: Sequence[str], advance: Callable[[int], object]
+        self, texts: Sequence[str], advance: Callable[[int], object]
     ) -> Floats:
-        """Evaluations repeat their queries. Those of a search are never stored."""
-        windows = [self.layouts.query(query) for query in queries]
-        return np.concatenate([vectors for _, vectors in self._keyed_vectors(windows, advance)])
+        return self.embed_queries(texts)
 
-    def embed_queries(self, queries: Sequence[str]) -> Floats:
-        return np.concatenate(self.encoder.encode([self.layouts.query(each) for each in queries]))
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        return np.stack([query.vector for query in self.queries(texts)])
 
-    def _keyed_vectors(
-        self, windows: Sequence[Window], advance: Callable[[int], object]
-    ) -> list[tuple[str, Floats]]:
-        keys = [self._model.window_key(window) for window in windows]
-        vectors = self.cache.load(keys)
-        missing = {key: it for key, it in zip(keys, windows, strict=True) if key not in vectors}
-        self.usage.tokens_needed += sum(map(len, windows))
+    def _keyed_windows(self, source: ChunkedDocument, layout: Layout) -> list[tuple[str, Window]]:
+        return [(self._model.window_key(it), it) for it in self.windows(source, layout)]
+
+    def _made(
+        self, windows: Sequence[tuple[str, Window]], advance: Callable[[int], object]
+    ) -> dict[str, Encoded]:
+        made = self.cache.load(key for key, _ in windows)
+        missing = {key: window for key, window in windows if key not in made}
+        self.usage.tokens_needed += sum(len(window) for _, window in windows)
         self.usage.windows_cached += len(windows) - len(missing)
         advance(
-            sum(len(it.pools) for it in windows) - sum(len(it.pools) for it in missing.values())
+            sum(len(it.pools) for _, it in windows) - sum(len(it.pools) for it in missing.values())
         )
-        if missing:
-            vectors |= self._encode(missing, advance)
-        return [(key, vectors[key]) for key in keys]
+        return made | self._encode(missing, advance) if missing else made
 
     def _encode(
         self, windows: dict[str, Window], advance: Callable[[int], object]
-    ) -> dict[str, Floats]:
-        from latechunk_assets.encoding.networks.encoder import pool
-
-        keys, batches = list(windows), self.encoder.encode_in_batches(list(windows.values()), pool)
-        encoded: dict[str, Floats] = {}
-        unsaved: dict[str, Floats] = {}
+    ) -> dict[str, Encoded]:
+        keys = list(windows)
+        batches = self.encoder.encode_in_batches(list(windows.values()), self.readout.chunks)
+        encoded: dict[str, Encoded] = {}
+        unsaved: dict[str, Encoded] = {}
         packs = []
         started = saved = time.monotonic()
         for batch in batches:
-            unsaved |= {keys[number]: vectors for number, vectors in batch.items()}
-            advance(sum(map(len, batch.values())))
+            unsaved |= {keys[number]: made for number, made in batch.items()}
+            advance(sum(len(made.codes) for made in batch.values()))
             is_last = len(encoded) + len(unsaved) == len(windows)
             if is_last or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
                 packs.append(self.cache.save(unsaved))
@@ -180,6 +218,11 @@ def _groups(
         yield group
 
 
-def _recorded_keys(rows: Sequence[Row]) -> list[str]:
-    """A window's key for each vector that was pooled."""
-    return [row["window_key"] for row in rows] + list(filter(None, [rows[0]["parties_key"]]))
+def _one_ahead(groups: Iterator[list[Item]]) -> Iterator[list[Item]]:
+    """Read and tokenize the next group while the encoder works on this one."""
+    with ThreadPoolExecutor(1) as ahead:
+        group = next(groups, None)
+        while group:
+            following = ahead.submit(next, groups, None)
+            yield group
+            group = following.result()

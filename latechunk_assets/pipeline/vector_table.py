@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from latechunk_assets.arrays import unit_length
+from latechunk_assets.embedder import Embedded
+from latechunk_assets.encoding.layouts.head import under_header
+from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.errors import LatechunkError, first_line
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.progress import progress
@@ -12,6 +15,7 @@ from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.document_rows import ChunkedDocument, chunked_documents, versions
 from latechunk_assets.store.generations import table_folder
+from latechunk_assets.store.keywords import chunk_keywords, name_words
 from latechunk_assets.store.lance_table import (
     KEYWORDS,
     LANCE_ERRORS,
@@ -20,7 +24,7 @@ from latechunk_assets.store.lance_table import (
     open_version,
     rows_by_version,
 )
-from latechunk_assets.store.records import Generation, VectorVersion, is_due, now
+from latechunk_assets.store.records import Generation, Recipe, VectorVersion, is_due, now
 from latechunk_assets.store.state import State
 
 # Each update of its indices leaves the old ones in a table. A new table sheds them.
@@ -79,7 +83,7 @@ def _mend(
 ) -> VectorVersion:
     project, recipe = stages.project, draft.recipe
     dimensions = recipe.embedding.dimensions or recipe.model.profile.dimensions
-    writer = TableWriter(project.state, version.table, dimensions)
+    writer = TableWriter.open(project.state, version.table, dimensions)
     present = writer.rows_by_version()
     # The deadline is saved before the rows go, or a crash in between would keep their text.
     deadline = f"{table_folder(version.table)}/purge.json"
@@ -103,32 +107,45 @@ def _rows(
     recipe, embedder = draft.recipe, stages.embedder
     recorded = _recorded(stages.project.state, draft, missing)
     with progress("Writing", total, "chunks") as bar:
-        for source, full_vectors in embedder.recall(recorded, recipe.embedding.method):
-            document = source.document
-            heads = embedder.layouts.heads(document.title, document.text)
-            vectors = unit_length(full_vectors, recipe.embedding.dimensions)
-            for row, chunk, vector in zip(source.chunk_rows, source.chunks, vectors, strict=True):
-                text = document.text[chunk.start : chunk.end]
-                yield row | {
-                    "path": source.path,
-                    "text": text,
-                    KEYWORDS: f"{heads.keywords(chunk)}\n{text}",
-                    "head": heads.above([chunk], whole_document=len(vectors) == 1),
-                    "model": recipe.model.revision,
-                    "vector": vector,
-                }
-            bar.update(len(vectors))
+        for embedded in embedder.recall(recorded, recipe.embedding.method):
+            yield from vector_rows(embedded, embedder.layouts, recipe)
+            bar.update(len(embedded.vectors))
+
+
+def vector_rows(embedded: Embedded, layouts: Layouts, recipe: Recipe) -> Iterator[tables.Row]:
+    source = embedded.source
+    heads, chunks = layouts.heads(source.document.title, source.document.text), source.chunks
+    vectors = unit_length(embedded.vectors, recipe.embedding.dimensions)
+    for at, row in enumerate(keyword_rows(source)):
+        yield row | {
+            "head": heads.above([chunks[at]], is_first=at == 0, is_whole=len(chunks) == 1),
+            "model": recipe.model.revision,
+            "vector": vectors[at],
+            "codes": embedded.codes[at],
+        }
+
+
+def keyword_rows(source: ChunkedDocument) -> Iterator[tables.Row]:
+    """A chunk is also found by its file's name, its title, its headings and its table's header."""
+    document = source.document
+    # A row of a JSONL file is not about that file's name.
+    name = name_words(source.path) if source.path == document.doc_id else ""
+    for row, chunk in zip(source.chunk_rows, source.chunks, strict=True):
+        text = document.text[chunk.start : chunk.end]
+        labels = dict.fromkeys([name, document.title, *chunk.headings])
+        keywords = chunk_keywords(labels, under_header(chunk.table_header, text))
+        yield row | {"path": source.path, "text": text, KEYWORDS: keywords}
 
 
 def _recorded(
     state: State, draft: Generation, wanted: Collection[str]
-) -> Iterator[tuple[ChunkedDocument, list[tables.Row]]]:
-    """The documents with these versions, each with the record of its windows."""
+) -> Iterator[tuple[ChunkedDocument, list[str]]]:
+    """The documents with these versions, each with the key of each chunk's window."""
     for shard in draft.shards.values():
         raw = shard.raw_documents
         doc_ids = [it for it, version in versions(state, raw).items() if version in wanted]
         records = tables.RowsByDocument(
-            state, shard.late_chunked_vectors.table, doc_ids, ["window_key", "parties_key"]
+            state, shard.late_chunked_vectors.table, doc_ids, ["window_key"]
         )
         for source in chunked_documents(state, raw, shard.token_spans, doc_ids):
-            yield source, records[source.document.doc_id]
+            yield source, [row["window_key"] for row in records[source.document.doc_id]]

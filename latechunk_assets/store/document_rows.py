@@ -16,7 +16,8 @@ from latechunk_assets.store.state import State
 from latechunk_assets.store.tables import Row, RowsByDocument, read_rows
 
 CHUNK_ID_DIGITS = 20
-_CHUNK_FIELDS = [field.name for field in fields(Chunk) if field.name != "headings"]
+_OPTIONAL = ("headings", "table_header")
+_CHUNK_FIELDS = [field.name for field in fields(Chunk) if field.name not in _OPTIONAL]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,11 @@ class ChunkedDocument:
     @property
     def chunks(self) -> list[Chunk]:
         return [
-            Chunk(**{name: row[name] for name in _CHUNK_FIELDS}, headings=tuple(row["headings"]))
+            Chunk(
+                **{name: row[name] for name in _CHUNK_FIELDS},
+                headings=tuple(row["headings"]),
+                table_header=row["table_header"] or "",
+            )
             for row in self.chunk_rows
         ]
 
@@ -45,7 +50,16 @@ def document_row(document: Document, path: str) -> Row:
         "tables": [asdict(table) for table in document.tables],
         "metadata": json.dumps(document.metadata, ensure_ascii=False, default=str),
     }
-    return content | {"version": fingerprint(content), "line": document.line}
+    return content | {
+        "version": fingerprint(content),
+        "content": content_name(document),
+        "line": document.line,
+    }
+
+
+def content_name(document: Document) -> str:
+    """The same for each copy of a document, wherever it lies."""
+    return fingerprint(document.title, document.text)
 
 
 def document_from(row: Row) -> Document:
@@ -61,7 +75,7 @@ def chunk_rows(document: Document, chunks: Sequence[Chunk]) -> Iterator[Row]:
     for position, chunk in enumerate(chunks):
         text = document.text[chunk.start : chunk.end]
         seen[text] += 1
-        yield {name: getattr(chunk, name) for name in (*_CHUNK_FIELDS, "headings")} | {
+        yield {name: getattr(chunk, name) for name in (*_CHUNK_FIELDS, *_OPTIONAL)} | {
             "doc_id": document.doc_id,
             "chunk_id": fingerprint(document.doc_id, text, seen[text])[:CHUNK_ID_DIGITS],
             "position": position,

@@ -1,6 +1,7 @@
-"""The LanceDB table: a row for each chunk, with its vector and its keyword index."""
+"""The LanceDB table: a row for each chunk, with its vector, its token codes and its keywords."""
 
 import os
+import uuid
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 from typing import Any
@@ -16,6 +17,7 @@ from latechunk_assets.store.state import State
 
 LANCE_ERRORS = (RuntimeError, OSError, ValueError)
 KEYWORDS = "keywords"
+LONGEST_WORD_BYTES = 200
 # A smaller table is searched exactly, and its keyword index is made anew at each write.
 LARGE_TABLE_ROWS = 20_000
 # Rows outside a large table's indices are found by a scan, while they and their files are few.
@@ -27,12 +29,13 @@ DELETIONS_AT_ONCE = 10_000
 _NEVER = timedelta(days=36_500)
 
 
-def row_schema(dimensions: int) -> pa.Schema:
+def row_schema(dimensions: int | None) -> pa.Schema:
+    """Without dimensions, that of a table which is searched by keyword alone."""
     text = pa.string()
     added = {"path": text, "text": text, KEYWORDS: text, "head": text, "model": text}
-    return pa.schema(
-        [*tables.CHUNKS, *added.items(), ("vector", pa.list_(pa.float32(), dimensions))]
-    )
+    if dimensions:
+        added |= {"vector": pa.list_(pa.float32(), dimensions), "codes": pa.binary()}
+    return pa.schema([*tables.CHUNKS, *added.items()])
 
 
 def is_among(column: str, values: Iterable[str | int]) -> Any:
@@ -64,13 +67,15 @@ def rows_by_version(table: Any) -> dict[str, int]:
 class TableWriter:
     """The head of a table, which no reader looks at. It may hold anything after a crash."""
 
-    def __init__(self, state: State, name: str, dimensions: int) -> None:
-        self._schema = row_schema(dimensions)
+    def __init__(self, table: Any) -> None:
+        self._table, self._schema = table, table.schema
+
+    @classmethod
+    def open(cls, state: State, name: str, dimensions: int | None) -> "TableWriter":
         database = _connect(state)
         if state.files(f"{table_folder(name)}/_versions", ".manifest"):
-            self._table = database.open_table(name)
-        else:
-            self._table = database.create_table(name, schema=self._schema, mode="overwrite")
+            return cls(database.open_table(name))
+        return cls(database.create_table(name, schema=row_schema(dimensions), mode="overwrite"))
 
     def rows_by_version(self) -> dict[str, int]:
         return rows_by_version(self._table)
@@ -90,8 +95,15 @@ class TableWriter:
 
         table, rows = self._table, self._table.count_rows()
         # ICU finds the words of Chinese, Japanese and Thai, which have no spaces.
-        wanted: dict[str, Any] = {KEYWORDS: FTS(base_tokenizer="icu/split", language=language)}
-        if is_large := rows > LARGE_TABLE_ROWS:
+        # Its stop words are those of all languages at once, "care" and "will" among them.
+        words = FTS(
+            base_tokenizer="icu/split",
+            language=language,
+            remove_stop_words=False,
+            max_token_length=LONGEST_WORD_BYTES,
+        )
+        wanted: dict[str, Any] = {KEYWORDS: words}
+        if is_large := rows > LARGE_TABLE_ROWS and "vector" in self._schema.names:
             # Two bits a dimension are enough to propose candidates. One loses neighbours.
             clusters = IvfRq(distance_type="cosine", num_bits=2, sample_rate=64, max_iterations=20)
             wanted |= {"vector": clusters, "doc_id": BTree()}
@@ -112,10 +124,26 @@ class TableWriter:
         self._table.tags.create(tag, self._table.version)
 
 
+def scratch_table(rows: Iterable[tables.Row], dimensions: int, language: Language) -> Any:
+    """A table in memory, in which a trial's chunks are searched as published ones are."""
+    table = (
+        _lancedb()
+        .connect("memory://")
+        .create_table(uuid.uuid4().hex, schema=row_schema(dimensions))
+    )
+    writer = TableWriter(table)
+    writer.add(rows)
+    writer.update_indices(language, writes=1)
+    return table
+
+
 def _connect(state: State) -> Any:
+    options = dict(state.place.lance_options)
+    return _lancedb().connect(state.path(LANCE_FOLDER), storage_options=options)
+
+
+def _lancedb() -> Any:
     os.environ.setdefault("LANCEDB_LOG", "error")
     import lancedb
 
-    return lancedb.connect(
-        state.path(LANCE_FOLDER), storage_options=dict(state.place.lance_options)
-    )
+    return lancedb

@@ -1,42 +1,43 @@
 """The head: the few lines that tell a passage which document it is in, and who is meant."""
 
-import re
 from collections.abc import Sequence
 from functools import cache, partial
 from itertools import takewhile
 
 from latechunk_assets.chunking.chunkers import Chunk
+from latechunk_assets.chunking.embedded_data import without_data
 from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.encoding.layouts.parties import find_parties
+from latechunk_assets.documents.builder import one_line
 
+# The most tokens for a title, for a path of headings, and for a head where the opening is near.
+LINE_TOKENS = 32
 SHORTEST_OPENING = 12
+OPENING_CHARACTERS = 10_000
 
 
 class Heads:
-    """The heads of one document's windows."""
+    """The heads of one document's windows. Title and opening take `tokens` together."""
 
     def __init__(self, title: str, text: str, tokenizer: Tokenizer, tokens: int) -> None:
-        self._clipped = cache(partial(tokenizer.clip, tokens=tokens))
-        self.parties = self._clipped("; ".join(find_parties(text)))
-        self._title = self._clipped(_one_line(title))
-        opening = _one_line(text.lstrip()[: tokens * 32]).lstrip("# ")
-        if self._title and opening.startswith(_one_line(title)):
-            opening = opening.removeprefix(_one_line(title)).lstrip()
-        room = tokens - tokenizer.count(self._title)
-        self._opening = tokenizer.clip(opening, max(room, min(tokens, SHORTEST_OPENING)))
+        line_tokens = min(tokens, LINE_TOKENS)
+        self._clipped = cache(partial(tokenizer.clip, tokens=line_tokens))
+        self._title = self._clipped(one_line(title))
+        opening = one_line(without_data(text.lstrip()[:OPENING_CHARACTERS])).lstrip("# ")
+        if self._title and opening.startswith(one_line(title)):
+            opening = opening.removeprefix(one_line(title)).lstrip()
+        taken, least = tokenizer.count(self._title), min(tokens, SHORTEST_OPENING)
+        self._opening = tokenizer.clip(opening, max(tokens - taken, least))
+        self._first_words = tokenizer.clip(self._opening, max(line_tokens - taken, least))
 
-    def above(self, chunks: Sequence[Chunk], *, whole_document: bool = False) -> str:
-        """Title, opening, the headings that these chunks share, and the document's parties.
+    def above(self, chunks: Sequence[Chunk], *, is_first: bool, is_whole: bool = False) -> str:
+        """Title, opening, and the headings that these chunks share.
 
-        Each of the last two may take as many tokens as the first two together.
+        A document's first chunks are its opening, so they need little of it, and a lone one none.
         """
-        if whole_document and len(chunks) == 1:
-            return _lines(self._title, self._path(chunks))  # The rest would repeat the chunk.
-        return _lines(self._title, self._opening, self._path(chunks), self.parties)
-
-    def keywords(self, chunk: Chunk) -> str:
-        """The head without the opening, whose words say little about the rest of a document."""
-        return _lines(self._title, self._path([chunk]), self.parties)
+        opening = self._first_words if is_first else self._opening
+        is_alone = is_whole and len(chunks) == 1
+        lines = (self._title, "" if is_alone else opening, self._path(chunks))
+        return "\n".join(filter(None, lines))
 
     def _path(self, chunks: Sequence[Chunk]) -> str:
         levels = zip(*(chunk.headings for chunk in chunks), strict=False)
@@ -45,9 +46,6 @@ class Heads:
         return self._clipped(path)
 
 
-def _lines(*lines: str) -> str:
-    return "\n".join(filter(None, lines))
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"\s+", " ", text).strip()
+def under_header(header: str, text: str) -> str:
+    """A table's rows, below those lines of its header that they do not hold themselves."""
+    return "\n".join([*(line for line in header.splitlines() if line not in text), text])

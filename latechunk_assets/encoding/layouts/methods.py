@@ -1,7 +1,6 @@
 """The methods. Each is a way to lay a document's chunks out in windows, and nothing more.
 
 A layout yields windows whose pooled vectors, one after another, are those of the chunks.
-After them, `focused` may pool one more: that of the document's parties.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,9 +13,9 @@ from latechunk_assets.arrays import Floats
 from latechunk_assets.choices import Layout
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.edges import Strength, rank, split_by_rank, strength_before
-from latechunk_assets.chunking.tokens import Tokenizer
-from latechunk_assets.encoding.layouts.head import Heads
-from latechunk_assets.encoding.layouts.parties import share_parties
+from latechunk_assets.chunking.embedded_data import without_data
+from latechunk_assets.chunking.tokens import Tokenizer, TokenOffsets
+from latechunk_assets.encoding.layouts.head import Heads, under_header
 from latechunk_assets.encoding.layouts.windows import HIDDEN, Segment, Window
 from latechunk_assets.encoding.models.profiles import Profile
 from latechunk_assets.errors import UsageError
@@ -26,6 +25,8 @@ FEWEST_CHUNKS_IN_CONTEXT = 3
 FRAME_TOKENS = 32
 # The shares of the context that `late` gives to the overlap on each side, and to the title.
 OVERLAP_SHARE = TITLE_SHARE = 1 / 16
+# The most that a head, and a table's header, may take of it.
+HEAD_SHARE, HEADER_SHARE = 1 / 8, 1 / 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,36 +54,43 @@ class Layouts:
             )
         return Window.of([segment], role="query")
 
+    def query_offsets(self, text: str) -> TokenOffsets:
+        """Where in a query each of its own tokens lies."""
+        prompt = self.profile.query_prompt
+        offsets = self.tokenizer.model_input(prompt + text).offsets
+        own = slice(*offsets.overlapping(len(prompt), len(prompt) + len(text)))
+        return TokenOffsets(offsets.starts[own] - len(prompt), offsets.ends[own] - len(prompt))
+
     def heads(self, title: str, text: str) -> Heads:
-        tokens = min(self.profile.head_tokens, self.profile.context // 16)
+        tokens = min(self.profile.head_tokens, int(self.profile.context * HEAD_SHARE))
         return Heads(title, text, self.tokenizer, tokens)
 
     def _naive(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
         for chunk in chunks:
-            yield Window.of([self._passage(text[chunk.start : chunk.end])])
+            yield Window.of([self._passage(self._readable(text, chunk))])
 
     def _naive_with_head(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
         heads = self.heads(title, text)
-        for chunk in chunks:
-            head = heads.above([chunk], whole_document=len(chunks) == 1)
-            yield Window.of([self._passage(f"{head}\n\n{text[chunk.start : chunk.end]}".lstrip())])
+        for position, chunk in enumerate(chunks):
+            head = heads.above([chunk], is_first=position == 0, is_whole=len(chunks) == 1)
+            yield Window.of([self._passage(f"{head}\n\n{self._readable(text, chunk)}".lstrip())])
 
     def _focused(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
         heads = self.heads(title, text)
         for run in _runs(text, chunks, min(self.profile.window, self.profile.context)):
             yield from self._focused_windows(heads, text, chunks, run)
-        if heads.parties and len(chunks) > 1:
-            yield Window.of([self._passage(heads.parties)])
 
     def _focused_windows(
         self, heads: Heads, text: str, chunks: Sequence[Chunk], run: range
     ) -> Iterator[Window]:
         own = chunks[run.start : run.stop]
         exposure = -self.profile.damping
-        segments = [self._passage(text[chunk.start : chunk.end], exposure) for chunk in own]
-        if head := heads.above(own, whole_document=len(own) == len(chunks)):
+        segments = [self._passage(self._readable(text, chunk), exposure) for chunk in own]
+        if head := heads.above(own, is_first=run.start == 0, is_whole=len(own) == len(chunks)):
             # Standing apart, it is as visible to the first chunk as to the others.
-            segments.insert(0, replace(self._passage(head, 0), pools=(), stands_apart=True))
+            segments.insert(
+                0, replace(self._passage(head, 0), pools=(), owns=(), stands_apart=True)
+            )
         window = Window.of(segments)
         if window.positions[-1] < self.profile.context or len(run) == 1:
             yield window
@@ -91,7 +99,7 @@ class Layouts:
                 yield from self._focused_windows(heads, text, chunks, half)
 
     def _late(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
-        context = self.profile.context
+        context, text = self.profile.context, without_data(text)
         title = self.tokenizer.clip(title.strip(), int(context * TITLE_SHARE))
         prefix = self.profile.document_prompt + (f"{title}\n\n" if title else "")
         if chunks[-1].token_end <= context:
@@ -120,7 +128,16 @@ class Layouts:
         spans = (read.positions(chunk.start + shift, chunk.end + shift) for chunk in pooled)
         # Some tokenizers drop control characters. A chunk of nothing else takes the next token.
         pools = tuple((first, max(last, first + 1)) for first, last in spans)
-        return Window.of([Segment(read.ids, pools)])
+        return Window.of([Segment(read.ids, pools, owns=pools)])
+
+    def _readable(self, text: str, chunk: Chunk) -> str:
+        """A chunk, below as much of its table's header as the model has room for."""
+        own, context = text[chunk.start : chunk.end], self.profile.context
+        spare = context - FRAME_TOKENS - (chunk.token_end - chunk.token_start)
+        header = self.tokenizer.clip(
+            chunk.table_header, min(int(context * HEADER_SHARE), spare // 2)
+        )
+        return under_header(header, own)
 
     def _passage(self, text: str, exposure: float = HIDDEN) -> Segment:
         return self._segment(text, self.profile.document_prompt, exposure)
@@ -130,13 +147,12 @@ class Layouts:
         read = self.tokenizer.model_input(prompt + text)
         pool = (0, 1 if self.profile.pooling == "cls" else len(read.ids))
         own = read.positions(len(prompt), len(prompt) + len(text))
-        return Segment(read.ids, (pool,), own, exposure)
+        return Segment(read.ids, (pool,), own, exposure, owns=(own,))
 
 
 def chunk_vectors(pooled: Sequence[Floats], chunks: int) -> Floats:
     """The vectors of a document's chunks, from all that was pooled in its windows."""
-    vectors = np.concatenate(pooled)
-    return vectors if len(vectors) == chunks else share_parties(vectors[:-1], vectors[-1])
+    return np.concatenate(pooled)
 
 
 def largest_chunk(profile: Profile, layout: Layout) -> int:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from latechunk_assets.arrays import Floats, Ints
+from latechunk_assets.encoding import token_codes
 from latechunk_assets.fingerprint import fingerprint_bytes
 
 Role = Literal["document", "query"]
@@ -27,6 +28,8 @@ class Segment:
     exposure: float = HIDDEN
     """What is added to other segments' attention logits for those tokens."""
     stands_apart: bool = False
+    owns: tuple[tuple[int, int], ...] = ()
+    """For each vector, the tokens of the text that it stands for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class Window:
     segments: Ints
     exposure: Floats
     pools: Ints
+    owns: Ints
     gaps: Ints
     """The tokens that follow a gap."""
     role: Role = "document"
@@ -43,15 +47,17 @@ class Window:
     def of(cls, segments: Sequence[Segment], role: Role = "document") -> "Window":
         lengths = [len(segment.ids) for segment in segments]
         exposure = np.full(sum(lengths), HIDDEN, dtype=np.float32)
-        pools = []
+        pools, owns = [], []
         for segment, offset in zip(segments, np.cumsum([0, *lengths[:-1]]), strict=True):
             exposure[offset + segment.text[0] : offset + segment.text[1]] = segment.exposure
             pools += [(offset + start, offset + end) for start, end in segment.pools]
+            owns += [(offset + start, offset + end) for start, end in segment.owns]
         return cls(
             ids=np.concatenate([segment.ids for segment in segments]),
             segments=np.repeat(np.arange(len(segments), dtype=np.int64), lengths),
             exposure=exposure,
             pools=np.array(pools, dtype=np.int64),
+            owns=np.array(owns, dtype=np.int64),
             gaps=np.cumsum(lengths, dtype=np.int64)[[it.stands_apart for it in segments]],
             role=role,
         )
@@ -66,7 +72,6 @@ class Window:
 
     def key(self, weights: str) -> str:
         """A hash of all that the vectors depend on, given a name for the weights."""
-        arrays = (self.ids, self.segments, self.exposure, self.pools, self.gaps)
-        return fingerprint_bytes(
-            f"{weights}:{len(self)}:".encode() + b"".join(array.tobytes() for array in arrays)
-        )
+        arrays = (self.ids, self.segments, self.exposure, self.pools, self.owns, self.gaps)
+        label = f"{weights}:{token_codes.VERSION}:{len(self)}:"
+        return fingerprint_bytes(label.encode() + b"".join(array.tobytes() for array in arrays))

@@ -10,6 +10,7 @@ class Heading:
     start: int
     level: int
     text: str
+    """Empty for a mere end to the headings of this level, as before a page's footer."""
     end: int | None = None
     """Where the heading stops and its body begins. By default, at the end of its line."""
 

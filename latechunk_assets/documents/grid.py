@@ -62,6 +62,15 @@ def lay_out(rows: Iterable[Iterable[str | Cell]]) -> list[Row]:
     return grid
 
 
+def without_spacers(grid: list[Row]) -> list[Row]:
+    """Drop the columns that hold nothing but the tails of merged cells. They only set widths."""
+    spacers = {at for row in grid for at, place in enumerate(row) if place.from_left}
+    if not spacers:
+        return grid
+    spacers -= {at for row in grid for at, place in enumerate(row) if place.own_text}
+    return [[place for at, place in enumerate(row) if at not in spacers] for row in grid]
+
+
 def shown(row: Row) -> list[str]:
     """A cell that is merged downwards is said again, since any row may begin a chunk."""
     return [

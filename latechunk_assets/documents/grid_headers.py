@@ -15,6 +15,10 @@ _AMOUNT = re.compile(r"[^\w]*\d[\d.,' ]*[^\w]*")
 _YEAR = re.compile(r"(?:19|20)\d\d(?: ?[\[(]\w[\])]|\*+)?|\d\d?\.\d\d?\.\d{4}")
 _NUMBERED_CAPTION = re.compile(r"[*_]*[^\W\d]+\.? [A-Z]?\d[\d.-]*[.:]")
 _SENTENCE_GAP = re.compile(r"(?<=[^\W\d]{2}[.!?]|\d\d[.!?]) (?=[A-Z])|(?<=[。！？])")
+_UNITS = re.compile(
+    r"\bin (?:thousands|millions|billions|euros|dollars|pounds|[A-Z]{3}\b|[$€£%])"
+    r"|\b(?i:amounts|figures|values|prices|numbers)\b.*\bin\b"
+)
 _INTRODUCES = re.compile(r"[:：]$|\)\.?$|\b(?:[Tt]able|following|follows|below)\b")
 
 
@@ -47,9 +51,10 @@ def caption_in(above: str) -> str:
     room = MAX_CAPTION_LENGTH
     for line in filter(None, map(one_line, reversed(above.splitlines()))):
         is_label = len(line) <= _MAX_LABEL_LENGTH and not line.endswith((".", "!", "?", "。"))
+        is_label |= len(line) <= _MAX_LABEL_LENGTH and bool(_UNITS.search(line))
         if not is_label and not _NUMBERED_CAPTION.match(line):
             line = [*filter(None, _SENTENCE_GAP.split(line))][-1]
-            if not _INTRODUCES.search(line):
+            if not (_INTRODUCES.search(line) or _UNITS.search(line)):
                 break
         room -= len(line)
         if room < 0 or line.startswith("- "):
@@ -71,19 +76,21 @@ def _amounts(row: Row) -> list[bool]:
 
 def _holds_values(row: Row) -> bool:
     amounts = _amounts(row)
-    return bool(row[0].text) and 2 * sum(amounts) > len(amounts)
+    is_prose = any(len(place.text) > MAX_CAPTION_LENGTH for place in row)
+    is_form = row[0].text.endswith(":") and len(row) == 2
+    return is_prose or is_form or (bool(row[0].text) and 2 * sum(amounts) > len(amounts))
 
 
 def _subdivides(row: Row, above: Row) -> bool:
     if any(_amounts(row)) or _is_title(row):
         return False
-    splits_a_merged_cell = any(
-        upper.from_left and lower.own_text for upper, lower in zip(above, row, strict=False)
-    )
-    names_years = all(_YEAR.fullmatch(place.own_text) for place in row[1:] if place.own_text)
-    has_no_label = not row[0].own_text
-    return (
-        splits_a_merged_cell
-        or (not above[0].text and names_years)
-        or (has_no_label and (not above[0].text or row[0].from_above or names_years))
+    if not row[0].own_text and (row[0].from_above or not above[0].text):
+        return True
+    merged = {at - step for at, place in enumerate(above) if place.from_left for step in (0, 1)}
+    if all(_YEAR.fullmatch(place.own_text) for place in row[1:] if place.own_text):
+        return bool(merged) or not row[0].own_text
+    # A row of values also fills the columns that already have a name of their own.
+    return bool(merged) and all(
+        at in merged or not (upper.text and lower.own_text)
+        for at, (upper, lower) in enumerate(zip(above, row, strict=False))
     )

@@ -8,6 +8,7 @@ from itertools import groupby
 _MAX_SCRIPT_LENGTH = 40
 _ENDING = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|[ºª°®™©]|TM|SM")
 _MARK = re.compile(r"[*†‡§¶]+|[\[(]\w{1,3}[\])](?:,? ?[\[(]\w{1,3}[\])])*|\[.*\]")
+_BUILT_FRACTION = re.compile(r"(\w?)\^(\d+)[/⁄]_(\d+)")
 _SIMPLE = re.compile(r"[-−+]?\w+(?:[.,]\d+)*|\d*[-−+]")
 
 
@@ -17,14 +18,19 @@ class Script(Enum):
     SUB = auto()
     NOTE = auto()
     """Known to be the mark of a footnote. Raised text that only may be one is `SUPER`."""
+    FORMULA = auto()
 
 
-def join_scripts(pieces: Iterable[tuple[str, Script]]) -> str:
+Piece = tuple[str, Script]
+_BETWEEN = {Script.NOTE: ",", Script.FORMULA: " "}
+
+
+def join_scripts(pieces: Iterable[Piece]) -> str:
     """A line's pieces as one text: `10^6 litres`, `CO2`, `x_i`, `21st`, `Brunel [2]`."""
     parts: list[str] = []
     must_part = False
     for script, group in groupby((piece for piece in pieces if piece[0]), key=lambda p: p[1]):
-        text = ("," if script is Script.NOTE else "").join(text for text, _ in group)
+        text = _BETWEEN.get(script, "").join(text for text, _ in group)
         if script is Script.PLAIN or not text.strip():
             parts.append(" " + text if must_part and text[0].isalnum() else text)
             must_part = False
@@ -35,11 +41,17 @@ def join_scripts(pieces: Iterable[tuple[str, Script]]) -> str:
         parts.append(text.replace(core, written))
         must_part = written != core or script is not Script.SUB
         must_part &= not text[-1].isspace()
-    return "".join(parts)
+    return _BUILT_FRACTION.sub(_as_fraction, "".join(parts))
+
+
+def _as_fraction(parts: re.Match[str]) -> str:
+    return f"{parts[1]} {parts[2]}/{parts[3]}".lstrip()
 
 
 def _written(text: str, script: Script, before: str) -> str:
     gap = "" if before.isspace() else " "
+    if script is Script.FORMULA:
+        return gap + text if before.isalnum() else text
     if len(text) > _MAX_SCRIPT_LENGTH:
         return gap + text  # Small print, not a script.
     if script is Script.SUB:

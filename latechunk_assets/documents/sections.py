@@ -39,17 +39,17 @@ def _under_headings(document: Document) -> Iterator[Section]:
         if not 0 <= heading.start < len(text):
             continue
         body_start = _end_of(path[-1], text, heading.start) if path else 0
-        if text[body_start : heading.start].strip():
+        if text[body_start if heading.text else start : heading.start].strip():
             yield Section(start, heading.start, _names(path))
             start = heading.start
-        path = [above for above in path if above.level < heading.level] + [heading]
+        path = [above for above in path if above.text and above.level < heading.level] + [heading]
     if text:
         yield Section(start, len(text), _names(path))
 
 
 def _names(path: list[Heading]) -> tuple[str, ...]:
     """Every chunk carries these, so a page that only looks like a heading must be cut short."""
-    return tuple(heading.text[:MAX_HEADING_LENGTH] for heading in path)
+    return tuple(heading.text[:MAX_HEADING_LENGTH] for heading in path if heading.text)
 
 
 def _end_of(heading: Heading, text: str, limit: int) -> int:

@@ -55,6 +55,7 @@ def test_word_structure(reader, tmp_path):
     document = saved_and_read(reader, word, tmp_path / "lease.docx")
     assert document.title == "Lease"
     assert [(s.headings, document.text[s.start : s.end]) for s in split_sections(document)] == [
+        ((), "Running header\n\n"),
         (("Lease", "Rent"), "Lease\n\nRent\n\nMonthly\nFlat 3 | 900\n\n"),
         (("Lease", "Rent", "Arrears"), "Arrears\n\n1. Remind\n2. Evict"),
     ]
@@ -77,7 +78,7 @@ def test_word_changes_controls_boxes_and_notes(reader, tmp_path):
     part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes)
     word.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
     document = saved_and_read(reader, word, tmp_path / "changes.docx")
-    assert document.text == "Pay five euros.\n\nNet of tax.\n\nBoxed"
+    assert document.text == "Pay five euros. [1]\n\n[1] Net of tax.\n\nBoxed"
 
 
 def test_word_clause_numbers(reader, tmp_path):

@@ -67,7 +67,7 @@ def test_the_caption_is_what_introduces_the_table(above, caption):
 def test_every_value_of_a_random_table_stays_in_its_column():
     chance = random.Random(0)
     for _ in range(200):
-        covered, rows = set(), []
+        covered, rows = set(), [[f"c{column}" for column in range(6)]]
         for row in range(5):
             rows.append([])
             for column in range(5):

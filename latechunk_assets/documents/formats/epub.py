@@ -2,15 +2,17 @@
 
 import posixpath
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urldefrag
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from latechunk_assets.documents.builder import DocumentBuilder, one_line
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.formats.archive import check_archive
+from latechunk_assets.documents.formats.archive import check_archive, note_pictures_only
 from latechunk_assets.documents.formats.html import add_page
 from latechunk_assets.documents.limits import MAX_PAGES, UnreadableFile, enforce
+from latechunk_assets.documents.properties import properties
 
 _ENCRYPTION = "META-INF/encryption.xml"
 
@@ -27,13 +29,33 @@ def read(path: Path, doc_id: str) -> Document:
         if _encrypted(book).intersection(chapters):
             raise UnreadableFile("locked with DRM; use a copy without it")
         labels = _contents(book, package, package_name)
+        styles = (name for name in book.namelist() if name.endswith(".css"))
+        stylesheet = "".join(book.read(name).decode(errors="replace") for name in styles)
+        members = set(book.namelist())
         for chapter in chapters:
+            if chapter not in members:
+                builder.omissions.append(f"the chapter {chapter} is missing from the file")
+                continue
             start, headings_before = builder.length, len(builder.headings)
-            add_page(builder, book.read(chapter))
+            add_page(builder, book.read(chapter), stylesheet)
             # Many books style a paragraph as the chapter's title; the contents still name it.
             if len(builder.headings) == headings_before and labels.get(chapter):
                 builder.name_from(start, labels[chapter], level=1)
-    return builder.build(doc_id, package.findtext("{*}metadata//{*}title"))
+        note_pictures_only(builder, book)
+    title = package.findtext("{*}metadata//{*}title")
+    return builder.build(doc_id, title, metadata=_properties(package))
+
+
+def _properties(package: ElementTree.Element) -> dict[str, Any]:
+    def values(name: str) -> list[str]:
+        return [it.text for it in package.iterfind(f"{{*}}metadata//{{*}}{name}") if it.text]
+
+    return properties(
+        author=", ".join(values("creator")),
+        keywords=";".join(values("subject")),
+        created=next(iter(values("date")), None),
+        **{name: ", ".join(values(name)) for name in ("description", "language", "publisher")},
+    )
 
 
 def _chapters(package: ElementTree.Element, package_name: str) -> list[str]:

@@ -1,84 +1,111 @@
 """PowerPoint. A slide is a page and a section, and its speaker notes follow its text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from xml.etree.ElementTree import Element
 
-from pptx import Presentation
-from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.oxml import parse_xml
-from pptx.oxml.ns import qn
-from pptx.shapes.group import GroupShape
-from pptx.slide import Slide
-
-from latechunk_assets.documents.builder import LINE, DocumentBuilder
+from latechunk_assets.documents.builder import DocumentBuilder
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.formats.archive import check_archive
+from latechunk_assets.documents.formats.archive import note_pictures_only
+from latechunk_assets.documents.formats.formulas import OLD_FORMULA
+from latechunk_assets.documents.formats.ooxml import (
+    Part,
+    main_part,
+    open_package,
+    title_and_properties,
+)
+from latechunk_assets.documents.formats.ooxml_drawings import add_graphic, drawn_text
+from latechunk_assets.documents.formats.xml_tree import below, whole_number
 from latechunk_assets.documents.limits import MAX_PAGES, enforce
 
-_FURNITURE = {PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.SLIDE_NUMBER}
-_SMART_ART = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}relIds"
-_SMART_ART_DATA = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}dm"
 _SAME_ROW = 228_600  # A quarter of an inch.
 
 
 def read(path: Path, doc_id: str) -> Document:
-    check_archive(path)
-    deck = Presentation(str(path))
-    slides = list(deck.slides)
-    enforce(len(slides), MAX_PAGES, "slides")
-    builder = DocumentBuilder()
-    for number, slide in enumerate(slides, 1):
-        _add_slide(builder, slide, number)
-    opening = _title(slides[0]) if slides else ""
-    return builder.build(doc_id, deck.core_properties.title, opening)
+    with open_package(path) as package:
+        main, root = main_part(package, "presentation", "PowerPoint")
+        links = [slide.get("r:id") for slide in root.iterfind("sldIdLst/sldId")]
+        enforce(len(links), MAX_PAGES, "slides")
+        deck = _Deck()
+        titles = [deck.add_slide(main.linked(link), n) for n, link in enumerate(links, 1)]
+        note_pictures_only(deck.builder, package.archive)
+        declared, metadata = title_and_properties(package)
+    return deck.builder.build(doc_id, declared, *titles[:1], metadata=metadata)
 
 
-def _add_slide(builder: DocumentBuilder, slide: Slide, number: int) -> None:
-    start, title, title_shape = builder.length, _title(slide), slide.shapes.title
-    builder.turn_to_page(number)
-    builder.add_heading(title, level=1)
-    _add_shapes(builder, (shape for shape in slide.shapes if shape != title_shape))
-    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
-        builder.add(_lines(notes.text))
-    if not title:
-        builder.name_from(start, f"Slide {number}", level=1)
+class _Deck:
+    def __init__(self) -> None:
+        self.builder = DocumentBuilder()
+        self._footers: set[str] = set()
+        self._list_styles: dict[str, dict[str | None, Element | None]] = {}
+
+    def add_slide(self, part: Part | None, number: int) -> str:
+        """Returns the slide's title."""
+        builder, start = self.builder, self.builder.length
+        builder.turn_to_page(number)
+        if part is None:
+            builder.omissions.append(f"slide {number} is missing from the file")
+            return ""
+        slide = part.xml()
+        shapes = list(_in_reading_order(slide.iterfind("cSld/spTree/*")))
+        heading = next((it for it in shapes if _role(it) in ("title", "ctrTitle")), None)
+        title = drawn_text(heading)
+        builder.add_heading(title, level=1)
+        for shape in shapes:
+            if shape is not heading:
+                self._add_shape(shape, part)
+        for shape in part.related_xml("notesSlide").iter("sp"):
+            if _role(shape) == "body":
+                builder.add(drawn_text(shape))
+        if not title:
+            builder.name_from(start, f"Slide {number}", level=1)
+        if any(it.get("progId", "").startswith("Equation") for it in slide.iter("oleObj")):
+            builder.omissions.append(f"slide {number} has {OLD_FORMULA}")
+        return title
+
+    def _add_shape(self, shape: Element, part: Part) -> None:
+        role = _role(shape)
+        if shape.tag == "graphicFrame":
+            add_graphic(self.builder, shape, part)
+        elif role == "ftr":
+            if (footer := drawn_text(shape)) not in self._footers:
+                self._footers.add(footer)
+                self.builder.add(footer)
+        elif role not in ("dt", "sldNum"):
+            self.builder.add(drawn_text(shape.find("txBody"), self._inherited(shape, part)))
+
+    def _inherited(self, shape: Element, slide: Part) -> list[Element | None]:
+        """The list style that a placeholder has in the slide's layout."""
+        layouts = slide.related("slideLayout")
+        if not layouts or _slot(shape) is None:
+            return []
+        if (name := layouts[0].name) not in self._list_styles:
+            shapes = layouts[0].xml().iter("sp")
+            self._list_styles[name] = {_slot(it): below(it, "txBody", "lstStyle") for it in shapes}
+        return [self._list_styles[name].get(_slot(shape))]
 
 
-def _title(slide: Slide) -> str:
-    shape = slide.shapes.title
-    return shape.text.strip() if shape is not None and shape.has_text_frame else ""
-
-
-def _add_shapes(builder: DocumentBuilder, shapes: Iterable[Any]) -> None:
-    for shape in sorted(shapes, key=_reading_order):
-        if shape.is_placeholder and shape.placeholder_format.type in _FURNITURE:
-            continue
-        if isinstance(shape, GroupShape):
-            _add_shapes(builder, shape.shapes)
-        elif shape.has_text_frame:
-            builder.add(_lines(shape.text_frame.text))
-        elif getattr(shape, "has_table", False):
-            builder.add_table((cell.text for cell in row.cells) for row in shape.table.rows)
-        elif getattr(shape, "has_chart", False):
-            builder.add(_drawn_text(shape.chart.element))
+def _in_reading_order(shapes: Iterable[Element]) -> Iterator[Element]:
+    for shape in sorted(shapes, key=_position):
+        if shape.tag == "grpSp":
+            yield from _in_reading_order(shape)
         else:
-            for diagram in shape.element.iter(_SMART_ART):
-                data = shape.part.related_part(diagram.get(_SMART_ART_DATA))
-                builder.add(_drawn_text(parse_xml(data.blob)))
+            yield shape
 
 
-def _reading_order(shape: Any) -> tuple[int, ...]:
+def _position(shape: Element) -> tuple[int, ...]:
     """A layout's placeholders come in a designed order. Free shapes are read by position."""
-    if shape.is_placeholder:
-        return (0,)
-    return (1, round((shape.top or 0) / _SAME_ROW), shape.left or 0)
+    if role := _role(shape):
+        return (2,) if role == "ftr" else (0,)
+    corner = next(shape.iter("off"), Element("off"))
+    return 1, round(whole_number(corner.get("y")) / _SAME_ROW), whole_number(corner.get("x"))
 
 
-def _drawn_text(element: Any) -> str:
-    paragraphs = element.iter(qn("a:p"))
-    return _lines(LINE.join("".join(t.text or "" for t in p.iter(qn("a:t"))) for p in paragraphs))
+def _role(shape: Element) -> str | None:
+    placeholder = shape.find("*/nvPr/ph")
+    return None if placeholder is None else placeholder.get("type", "body")
 
 
-def _lines(text: str) -> str:
-    return LINE.join(filter(None, map(str.strip, text.splitlines())))
+def _slot(shape: Element) -> str | None:
+    placeholder = shape.find("*/nvPr/ph")
+    return None if placeholder is None else placeholder.get("idx", "0")

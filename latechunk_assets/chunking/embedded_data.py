@@ -38,7 +38,8 @@ def data_spans(text: str) -> list[tuple[int, int]]:
 
 def without_data(text: str) -> str:
     """The text with spaces in place of its data, so that every offset stays."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in data_spans(text):
         pieces += text[done:start], " " * (end - start)
         done = end

@@ -34,7 +34,7 @@ def drawn_text(body: Element | None, list_styles: Sequence[Element | None] = ())
     """A line for each paragraph. `list_styles` are those that a shape inherits, nearest first."""
     if body is None:
         return ""
-    lines = []
+    lines: list[str] = []
     counts: dict[int, tuple[dict[str, str], int]] = {}
     for paragraph in body.iter("p"):
         if not (text := join_scripts(_pieces(paragraph)).strip()):

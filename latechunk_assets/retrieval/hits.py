@@ -32,6 +32,11 @@ class StoredChunk:
         return " > ".join([place, *self.headings])
 
     @property
+    def passage(self) -> str:
+        """What to give a language model: the text, below its table's header if it lacks that."""
+        return _with_headers([self])
+
+    @property
     def source(self) -> dict[str, Any]:
         """All but the text, for frameworks that carry that apart."""
         names = [name for name in (*CHUNK_COLUMNS, "citation") if name != "text"]
@@ -55,7 +60,7 @@ class Hit(StoredChunk):
     @property
     def passage(self) -> str:
         """The text, between that of the neighbours if any were asked for."""
-        return "\n\n".join(chunk.text for chunk in (*self.before, self, *self.after))
+        return _with_headers([*self.before, self, *self.after])
 
     def to_json(self) -> dict[str, Any]:
         optional = ("stale", "before", "after", "copies", "table_header")
@@ -73,6 +78,17 @@ class Hits(list[Hit]):
         """Whether even the best hit is a poor match."""
         self.notes = tuple(notes)
         """What to tell the user about the index that answered, if anything is amiss."""
+
+
+def _with_headers(chunks: Iterable[StoredChunk]) -> str:
+    """Chunks in a row. Each table's header is said once."""
+    parts: list[str] = []
+    header = ""
+    for chunk in chunks:
+        is_new, header = chunk.table_header != header, chunk.table_header
+        unsaid = [line for line in header.splitlines() if is_new and line not in chunk.text]
+        parts.append("\n".join([*unsaid, chunk.text]))
+    return "\n\n".join(parts)
 
 
 def search_reply(query: str, hits: Hits) -> dict[str, Any]:

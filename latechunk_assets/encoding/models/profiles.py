@@ -27,8 +27,8 @@ class Profile(Frozen):
     remote_code: bool = False
     # The focused layout.
     damping: float
-    window: int = 1280
-    head_tokens: int = 32
+    window: int = 640
+    head_tokens: int = 128
 
     @property
     def is_modified(self) -> bool:

@@ -22,6 +22,7 @@ SIZE_STEP = 8
 """A layer's inputs and outputs must each be a multiple of this."""
 _LARGEST_BLOCK = 64
 _MIXED_AT_ONCE = 8
+_WORDS_AHEAD = 128
 _TINY = 1e-12
 
 Numbers = TypeVar("Numbers", Tensor, Array)
@@ -88,6 +89,7 @@ class Int8Product:
             starts = (code.each(0).bits() + weights.starts[first + row] for row in range(rows))
             sums = Sums(code, torch.int8, starts)
             for word in code.range(0, self._depth):
+                weights.words.prefetch(group, word + _WORDS_AHEAD, 0)
                 sums.add(self._words[word], (weights.words[group, word, it] for it in range(rows)))
             floats = (total.cast("sitofp", FLOAT) * self._step for total in sums)
             yield first, [it * weights.scales[first + row] for row, it in enumerate(floats)]

@@ -128,6 +128,11 @@ class Array:
         for register, address in zip(value.registers, self._addresses(indices)[1], strict=True):
             self.builder.store(register, address, align=4)
 
+    def prefetch(self, *indices: Index) -> None:
+        """Have some numbers brought to the cache. It does no harm if they lie past the end."""
+        for address in self._addresses(indices)[1]:
+            call(self.builder, "prefetch.p0", ir.VoidType(), address, WORD(0), WORD(3), WORD(1))
+
     def _addresses(self, indices: Index | tuple[Index, ...]) -> tuple[Any, list[Any]]:
         indices = indices if isinstance(indices, tuple) else (indices,)
         assert len(indices) - len(self.item_shape) in (0, 1), "wrong number of indices"

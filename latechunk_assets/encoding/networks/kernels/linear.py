@@ -67,3 +67,4 @@ def _add(product: Int8Product, states: Array, tile: Value) -> None:
     for first, outputs in product.outputs(0, states.item_shape[0]):
         for row, output in enumerate(outputs):
             states[tile, first + row] += output
+            states.prefetch(tile, first + (row + len(outputs)))

@@ -13,11 +13,13 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from latechunk_assets.arrays import Floats
 from latechunk_assets.config import Precision
 from latechunk_assets.encoding.models.model_files import hub_model_folder, is_folder
+from latechunk_assets.encoding.networks.devices import attention_for, blaming
 from latechunk_assets.encoding.networks.hardware import choose_arithmetic, loading
 from latechunk_assets.encoding.networks.stock import load_pretrained
 from latechunk_assets.errors import UsageError
 
-PAIRS_IN_A_BATCH = 5
+# A processor is fastest while a batch stays in its cache. An accelerator wants few calls.
+CPU_PAIRS, ACCELERATOR_PAIRS = 5, 64
 
 
 class Reranker:
@@ -36,8 +38,10 @@ class Reranker:
     def scores(self, query: str, passages: Sequence[str]) -> Floats:
         scores = np.empty(len(passages), dtype=np.float32)
         by_length = iter(np.argsort([len(passage) for passage in passages]).tolist())
-        with self._lock, torch.inference_mode():
-            while batch := list(islice(by_length, PAIRS_IN_A_BATCH)):
+        device = self._network.device
+        pairs_in_a_batch = CPU_PAIRS if device.type == "cpu" else ACCELERATOR_PAIRS
+        with self._lock, torch.inference_mode(), blaming(device), attention_for(device):
+            while batch := list(islice(by_length, pairs_in_a_batch)):
                 pairs = self._tokenizer(
                     [query] * len(batch),
                     [passages[number] for number in batch],
@@ -46,7 +50,7 @@ class Reranker:
                     max_length=self._context,
                     return_tensors="pt",
                 )
-                logits = self._network(**pairs.to(self._network.device)).logits
+                logits = self._network(**pairs.to(device)).logits
                 scores[batch] = logits[:, 0].float().cpu().numpy()
         return scores
 

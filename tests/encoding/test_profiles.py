@@ -21,7 +21,7 @@ def profile(folder, **overrides):
 
 @pytest.mark.parametrize("name", shipped_profiles())
 def test_every_shipped_profile_suits_the_default_settings(name):
-    chosen = choose_profile(ModelSettings(name=name, trust_remote_code=True), {"dimensions": 768})
+    chosen = choose_profile(ModelSettings(name=name), {"dimensions": 768})
     check_context(name, chosen, "focused", 128)
     assert chosen.context >= 512
 

@@ -13,7 +13,7 @@ from latechunk_assets.encoding.models.profiles import Profile, choose_profile, d
 from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.fingerprint import file_sha256, fingerprint
 
-ENCODER_VERSION = 1
+ENCODER_VERSION = 2
 """Raise this when the same window would get other vectors, by more than rounding."""
 DESCRIPTIONS = ("*.json",)
 _WEIGHTS_AND_CODE = ("*.safetensors", "*.py")

@@ -24,6 +24,8 @@ class Profile(Frozen):
     query_adapter: str | None = None
     document_adapter: str | None = None
     matryoshka: tuple[int, ...] = ()
+    centred: bool = False
+    """Whether a vector loses its mean before it is cut and normalized: a layer norm, in effect."""
     remote_code: bool = False
     # The focused layout.
     damping: float
@@ -79,6 +81,8 @@ def choose_profile(settings: ModelSettings, declared: dict[str, Any]) -> Profile
 def declared_profile(name: str, folder: Path) -> dict[str, Any]:
     """What a model's transformers and sentence-transformers files say about it."""
     config = read_json(folder / "config.json")
+    if config.get("is_encoder_decoder"):
+        raise UsageError(f"{name} has a decoder as well as an encoder. Choose another model.name.")
     modules = {
         module["type"].rpartition(".")[2]: folder / module["path"]
         for module in read_json(folder / "modules.json")
@@ -102,9 +106,15 @@ def declared_profile(name: str, folder: Path) -> dict[str, Any]:
         "dimensions": config.get("hidden_size") or config.get("n_embd") or config.get("dim"),
         "query_prompt": prompts.get("query"),
         "document_prompt": prompts.get("document") or prompts.get("passage"),
-        "remote_code": "AutoModel" in config.get("auto_map", {}),
+        "remote_code": "AutoModel" in config.get("auto_map", {}) and not is_jina_bert(config),
     }
     return {key: value for key, value in declared.items() if value}
+
+
+def is_jina_bert(config: dict[str, Any]) -> bool:
+    """Whether it is the kind that we compute ourselves. Another has more norms, in other code."""
+    kind = config.get("position_embedding_type"), config.get("feed_forward_type")
+    return kind == ("alibi", "geglu") and "qk-post-norm" not in str(config.get("auto_map"))
 
 
 def _pooling(folder: Path, has_prompts: bool) -> str | None:

@@ -10,8 +10,10 @@ from torch import Tensor, nn
 
 from latechunk_assets.encoding.layouts.windows import Segment, Window
 from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
+from latechunk_assets.encoding.models.profiles import is_jina_bert, read_json
 from latechunk_assets.encoding.networks.batches import run_padded
 from latechunk_assets.encoding.networks.hardware import Arithmetic, keep_freed_memory, loading
+from latechunk_assets.encoding.networks.jina_bert import JinaBert
 from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
 from latechunk_assets.encoding.networks.prepacking import prepack
 
@@ -59,6 +61,8 @@ def _module(model: Model, folder: Path, arithmetic: Arithmetic) -> nn.Module:
     with loading(folder, arithmetic.device):
         if is_plain_modernbert(folder) and not model.profile.is_modified:
             return ModernBert(folder, arithmetic)
+        if is_jina_bert(read_json(folder / "config.json")):
+            return JinaBert(folder, arithmetic)
         from latechunk_assets.encoding.networks.stock import StockNetwork  # Seconds of imports.
 
         return StockNetwork(model, folder, arithmetic)

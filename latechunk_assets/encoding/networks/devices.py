@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
 
@@ -54,6 +55,12 @@ def blaming(device: torch.device) -> Iterator[None]:
         if device == CPU:
             raise
         raise LatechunkError(f"{device} failed ({first_line(error)}). {_WAY_OUT}") from error
+
+
+def attention_for(device: torch.device) -> AbstractContextManager[object]:
+    """cuDNN's attention builds a plan for each new shape, and nearly all of our shapes are new."""
+    others = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    return sdpa_kernel(others) if device.type == "cuda" else nullcontext()
 
 
 def is_device_failure(error: Exception) -> bool:

@@ -15,7 +15,7 @@ from latechunk_assets.config import Precision
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import Model
 from latechunk_assets.encoding.networks.choosing import Network, load_network
-from latechunk_assets.encoding.networks.devices import blaming, is_out_of_memory
+from latechunk_assets.encoding.networks.devices import attention_for, blaming, is_out_of_memory
 from latechunk_assets.encoding.networks.hardware import Arithmetic, choose_arithmetic
 from latechunk_assets.encoding.networks.lanes import in_lanes, lanes_for
 from latechunk_assets.errors import LatechunkError
@@ -64,7 +64,7 @@ class Encoder:
 
         def run(numbers: list[int]) -> dict[int, Result]:
             batch = [windows[number] for number in numbers]
-            with blaming(arithmetic.device):
+            with blaming(arithmetic.device), attention_for(arithmetic.device):
                 try:
                     return dict(zip(numbers, self._read(network, batch, read), strict=True))
                 except RuntimeError as error:
@@ -121,6 +121,8 @@ class Encoder:
                 f"{self._model.name} gave vectors that are not finite. "
                 'Set model.precision = "float32".'
             )
+        if self._model.profile.centred:
+            states = [own - own.mean(dim=1, keepdim=True) for own in states]
         return list(map(read, batch, states))
 
 

@@ -19,6 +19,9 @@ from latechunk_assets.errors import LatechunkError, UsageError, first_line
 SOUND_IN_INT8 = (
     "nomic-ai/modernbert-embed-base",
     "ibm-granite/granite-embedding-small-english-r2",
+    "ibm-granite/granite-embedding-english-r2",
+    "ibm-granite/granite-embedding-97m-multilingual-r2",
+    "ibm-granite/granite-embedding-311m-multilingual-r2",
 )
 # A slice of this many tokens stays in the processor's cache from one step to the next.
 CPU_SLICE_TOKENS = 512

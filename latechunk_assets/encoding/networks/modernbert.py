@@ -150,7 +150,7 @@ class Layer(nn.Module):
             torch.view_as_complex(projected[:, :2].unflatten(-1, (-1, 2))).mul_(turn)
             part.copy_(projected.permute(1, 2, 0, 3))
         query, key, value = parts.unflatten(2, states.shape[:2]).transpose(1, 2)
-        attended = attend(query, key, value, visibility, self.reach, scale=1).view_as(tokens)
+        attended = attend(query, key, value, visibility, reach=self.reach, scale=1).view_as(tokens)
 
         activate = _ACTIVATIONS[shape.activation]
         for own, heard in zip(tokens.split(step), attended.split(step), strict=True):

@@ -16,6 +16,11 @@ from latechunk_assets.encoding.networks.hardware import Arithmetic
 from latechunk_assets.errors import UsageError
 
 IMPLEMENTATION = "latechunk"
+_OTHER_TERMS = ("softcap", "s_aux", "position_bias", "head_mask")
+
+
+class _UnknownAttentionError(Exception):
+    pass
 
 
 def load_pretrained(
@@ -23,9 +28,18 @@ def load_pretrained(
 ) -> Any:
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
-    network = auto_class.from_pretrained(
-        folder, dtype=arithmetic.dtype, trust_remote_code=remote_code
+    network, report = auto_class.from_pretrained(
+        folder, dtype=arithmetic.dtype, trust_remote_code=remote_code, output_loading_info=True
     )
+    # transformers fills what is missing with random numbers. An embedding needs no pooler.
+    missing = [
+        it for it in report["missing_keys"] if auto_class is not AutoModel or "pooler" not in it
+    ]
+    if missing:
+        raise UsageError(
+            f"The model in {folder} has no weights for {min(missing)}, which a "
+            f"{type(network).__name__} needs. Choose another model."
+        )
     return network.to(arithmetic.device).eval()
 
 
@@ -41,7 +55,17 @@ class StockNetwork(nn.Module):
         self.eval()
         AttentionInterface.register(IMPLEMENTATION, _attention)
         if self.stock.is_backend_compatible():
-            self.stock.set_attn_implementation(IMPLEMENTATION)
+            self._take_over_attention(arithmetic)
+
+    def _take_over_attention(self, arithmetic: Arithmetic) -> None:
+        """Unless a pass over two tokens shows that the model asks for more than ours does."""
+        self.stock.set_attn_implementation(IMPLEMENTATION)
+        zeros = torch.zeros(1, 2, dtype=torch.long, device=arithmetic.device)
+        try:
+            with torch.inference_mode():
+                self(zeros, Visibility(zeros, zeros.to(arithmetic.dtype), zeros), "document")
+        except _UnknownAttentionError:
+            self.stock.set_attn_implementation("eager")  # The one that leaves out no term.
 
     def forward(self, ids: Tensor, visibility: Visibility, role: Role) -> Tensor:
         self._activate_adapter(role)
@@ -85,13 +109,18 @@ def _attention(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    attention_mask: None,
+    attention_mask: Tensor | None,
     *,
-    visibility: Visibility,
+    visibility: Visibility | None = None,
     scaling: float | None = None,
     sliding_window: int | None = None,
-    **_: Any,
+    is_causal: bool | None = None,
+    **others: Any,
 ) -> tuple[Tensor, None]:
+    has_more_terms = any(others.get(name) is not None for name in _OTHER_TERMS)
+    if visibility is None or attention_mask is not None or has_more_terms:
+        raise _UnknownAttentionError
+    causal = bool(getattr(module, "is_causal", False)) if is_causal is None else is_causal
     # transformers counts the token itself in a sliding window.
     reach = None if sliding_window is None else sliding_window - 1
-    return attend(query, key, value, visibility, reach, scaling), None
+    return attend(query, key, value, visibility, reach=reach, scale=scaling, causal=causal), None

@@ -17,7 +17,7 @@ from latechunk_assets.store.records import Recipe, shard_names
 from latechunk_assets.store.state import STATE_NAME, State
 
 # Raise a step's version when the same input would give another output.
-CODE_VERSIONS = {"sections": 1, "chunks": 2, "windows": 2, "table": 1}
+CODE_VERSIONS = {"sections": 1, "chunks": 2, "windows": 3, "table": 2}
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,19 @@ class Project:
     def label_files(self) -> list[Path]:
         return label_files(self.settings.eval.path) if self.settings.eval.path else []
 
-    def check_labels_path(self) -> None:
+    @property
+    def labels_fault(self) -> str | None:
         """Labels are optional, but a path that leads to none is a mistake."""
         if (path := self.settings.eval.path) and not self.label_files:
-            raise UsageError(
+            return (
                 f"eval.path is {path}, which holds no labels. Name a CSV file, a folder of them "
                 "or a BEIR folder, or remove the setting."
             )
+        return None
+
+    def check_labels_path(self) -> None:
+        if fault := self.labels_fault:
+            raise UsageError(fault)
 
     @property
     def shared_settings(self) -> str:

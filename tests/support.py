@@ -142,7 +142,7 @@ class Site:
         if make_plan(stages.project).runs:
             for shard in stages.project.shards:
                 stages.raw_documents(shard)
-            publish(stages, **options)
+            publish(stages, end_rollback=True, **options)
         return stages.embedder.usage.tokens_encoded
 
     def search(self, query, mode="keyword", **options):

@@ -7,15 +7,15 @@ import click
 
 from latechunk_assets.cli.common import (
     config_option,
-    count,
     json_option,
+    note,
     open_project,
     say,
     say_json,
     say_table,
-    some,
 )
-from latechunk_assets.cli.indexing import report_problems
+from latechunk_assets.cli.reporting import report_listing, report_problems
+from latechunk_assets.wording import count, some
 
 
 @click.command()
@@ -23,12 +23,16 @@ from latechunk_assets.cli.indexing import report_problems
 @json_option
 def status(as_json: bool) -> None:
     """Show what is live, what is stale and why, and what an update would cost."""
+    from latechunk_assets.pipeline.changes import pending_changes
     from latechunk_assets.pipeline.plan import make_plan
-    from latechunk_assets.pipeline.status import file_changes, tokens_to_encode
+    from latechunk_assets.pipeline.status import tokens_to_encode
 
     project = open_project()
     plan = make_plan(project)
-    live, files = plan.live, asdict(file_changes(project, plan))
+    live, changes = plan.live, pending_changes(project, plan)
+    searched = live or project.generations.previews.get()
+    notes = project.generations.notes(searched) if searched else []
+    notes += filter(None, [project.labels_fault])
     tokens = tokens_to_encode(project, plan)
     if as_json:
         say_json(
@@ -41,7 +45,10 @@ def status(as_json: bool) -> None:
                 "kept_generations": project.generations.numbers(),
                 "up_to_date": not plan.reasons,
                 "reasons": plan.reasons,
-                "files": files | {"skipped": plan.listing.unsupported},
+                "files": asdict(changes.files) | {"skipped": plan.listing.unsupported},
+                "settings_changed": [change._asdict() for change in changes.settings],
+                "unmatched": plan.listing.unmatched,
+                "notes": notes,
                 "problems": [problem.model_dump() for problem in live.problems] if live else [],
                 "tokens_to_encode": tokens,
             }
@@ -56,10 +63,12 @@ def status(as_json: bool) -> None:
         if live.restored_from:
             say(f"  Restored from generation {live.restored_from}. Automatic updates are paused.")
         report_problems(live.problems)
+    report_listing(plan.listing)
+    for each in notes:
+        note(each)
     say(f"Stale: {', '.join(plan.reasons)}." if plan.reasons else "Up to date.", bold=True)
-    for kind, paths in files.items():
-        if paths:
-            say(f"  {len(paths):,} {kind}: {some(paths)}")
+    for line in changes.lines():
+        say(f"  {line}")
     if plan.reasons:
         say(f"`latechunk index` would encode {count(tokens, 'token')}.")
 
@@ -96,6 +105,8 @@ def lineage(chunk_or_doc: str, as_json: bool) -> None:
             )
         )
         say("  embedded    {embedded_at:%Y-%m-%d %X} UTC by run {run_id}: {reason}".format(**chunk))
+        if chunk["precision"]:
+            say("  arithmetic  {precision} on {device}".format(**chunk))
 
 
 @click.command()

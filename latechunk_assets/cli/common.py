@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from latechunk_assets.terminal import printable
+from latechunk_assets.wording import count as count
+from latechunk_assets.wording import some as some
 
 if TYPE_CHECKING:
     from latechunk_assets.project import Project
-
-NAMES_SHOWN = 5
 
 
 def _remember_config(context: click.Context, _: click.Parameter, file: Path | None) -> None:
@@ -69,12 +69,3 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console = Console()
     # A pipe has no width to wrap at.
     (console if console.is_terminal else Console(width=100_000)).print(table)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(names: Sequence[str]) -> str:
-    rest = len(names) - NAMES_SHOWN
-    return ", ".join(names[:NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")

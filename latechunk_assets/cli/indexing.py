@@ -7,27 +7,29 @@ from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import click
 
 from latechunk_assets.buckets import SCHEME, S3Url
-from latechunk_assets.choices import Queue
 from latechunk_assets.cli.common import (
     config_file,
     config_option,
-    count,
     json_option,
     note,
     open_project,
     say,
     say_json,
-    some,
 )
+from latechunk_assets.cli.reporting import report_listing, report_problems
+from latechunk_assets.cli.running import run_update
 from latechunk_assets.errors import UsageError
+from latechunk_assets.wording import count
 
 if TYPE_CHECKING:
-    from latechunk_assets.store.records import Problem
+    from latechunk_assets.pipeline.plan import Plan
+    from latechunk_assets.project import Project
+    from latechunk_assets.store.records import Generation
 
 SOME_UNREADABLE = 3
 
@@ -58,78 +60,67 @@ def init(source: str) -> None:
 
 @click.command()
 @click.option("--allow-shrink", is_flag=True, help="Publish even if most documents have gone.")
+@click.option("--reembed", is_flag=True, help="Encode everything again, using no cached vector.")
 @config_option
 @json_option
-def index(allow_shrink: bool, as_json: bool) -> None:
+def index(allow_shrink: bool, reembed: bool, as_json: bool) -> None:
     """Bring the index up to date and publish it."""
     started = time.perf_counter()
+    from latechunk_assets.pipeline.catalog import tidy
     from latechunk_assets.pipeline.plan import make_plan
     from latechunk_assets.pipeline.raw_documents.ingest import retry_unopened_files
-    from latechunk_assets.pipeline.status import DocumentCounts, published_versions
-    from latechunk_assets.store.retention import prune
+    from latechunk_assets.store.model_pins import disown_vectors
 
     project = open_project()
+    if reembed:
+        disown_vectors(project.state)
     retry_unopened_files(project)
     plan = make_plan(project)
-    before, tokens = published_versions(project, plan.live), 0
-    if plan.runs:
-        from latechunk_assets.defs.launch import run_update
-
-        tokens = run_update(project, plan, allow_shrink=allow_shrink)
-    else:
-        prune(project.state, project.shards, project.keep)
+    tokens = run_update(project, plan, allow_shrink=allow_shrink)
+    if not plan.runs:
+        tidy(project)
     live = project.generations.require_live()
-    documents = asdict(DocumentCounts.since(before, project, live))
-    seconds = round(time.perf_counter() - started, 2)
-
-    if others := plan.listing.unsupported:
-        note(f"Skipped {count(len(others), 'file')} that no reader takes: {some(others)}")
+    report_listing(plan.listing)
     report_problems(live.problems)
-    if as_json:
-        totals = {"generation": live.number, "chunks": live.chunks, "tokens_encoded": tokens}
-        say_json(totals | {"seconds": seconds, "documents": documents, "skipped": others})
-    else:
-        counts = ", ".join(f"{number:,} {kind}" for kind, number in documents.items() if number)
-        say(f"Generation {live.number}: {count(live.chunks, 'chunk')}. Documents: {counts or 0}.")
-        say(f"Encoded {count(tokens, 'token')} in {seconds:,.1f} s.")
+    if plan.live is None or plan.live.number != live.number:
+        from latechunk_assets.evaluation.language_hint import language_hint
+
+        if hint := language_hint(project, live):
+            note(hint)
+    _say_outcome(project, plan, live, tokens, time.perf_counter() - started, as_json)
+    project.check_labels_path()
     if live.problems:
         sys.exit(SOME_UNREADABLE)
 
 
-def report_problems(problems: "list[Problem]") -> None:
-    for problem in problems:
-        stale = " (its last good text is still searchable, as stale)" if problem.stale else ""
-        note(f"Could not read {problem.path}: {problem.cause}{stale}")
+def _say_outcome(
+    project: "Project", plan: "Plan", live: "Generation", tokens: int, seconds: float, as_json: bool
+) -> None:
+    from latechunk_assets.pipeline.changes import DocumentCounts, published_changes
 
-
-@click.command()
-@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
-@config_option
-def ui(port: int) -> None:
-    """Run Dagster's web UI and daemon, which keep the index up to date."""
-    from latechunk_assets.defs.instance import become
-
-    project = open_project()
-    note(f"Dagster is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
-    options = ["-m", "latechunk_assets.definitions", "--port", str(port), "--log-level", "warning"]
-    become(project, "dagster", "dev", *options)
-
-
-@click.command()
-@click.option("--only", type=click.Choice(get_args(Queue)), help="Take work from one queue only.")
-@config_option
-def worker(only: Queue | None) -> None:
-    """Work on this project's shards, as one of many machines."""
-    from latechunk_assets.defs.instance import become
-
-    project = open_project()
-    if not project.settings.workers.enabled:
-        raise UsageError(f"Workers are off. Set workers.enabled = true in {project.config_file}.")
-    # One run at a time, in one lasting process, which therefore loads the model once.
-    options = ["--concurrency=1", f"--queues={only or ','.join(get_args(Queue))}"]
-    options += [f"--hostname=latechunk-{os.getpid()}@%h", "--loglevel=info"]
-    options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    become(project, "celery", "--app=latechunk_assets.defs.celery_app", "-q", "worker", *options)
+    changes = published_changes(project, plan.live, live)
+    documents = asdict(DocumentCounts.of(project.state, live, changes.documents))
+    if as_json:
+        say_json(
+            {
+                "generation": live.number,
+                "chunks": live.chunks,
+                "tokens_encoded": tokens,
+                "seconds": round(seconds, 2),
+                "documents": documents,
+                "files": asdict(changes.files),
+                "settings_changed": [change._asdict() for change in changes.settings],
+                "problems": [problem.model_dump() for problem in live.problems],
+                "skipped": plan.listing.unsupported,
+                "unmatched": plan.listing.unmatched,
+            }
+        )
+        return
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in documents.items() if number)
+    say(f"Generation {live.number}: {count(live.chunks, 'chunk')}. Documents: {counts or 0}.")
+    for line in changes.lines() if plan.live else ():
+        say(f"  {line}")
+    say(f"Encoded {count(tokens, 'token')} in {seconds:,.1f} s.")
 
 
 @click.command()

@@ -1,14 +1,21 @@
-"""Publishing: draft a generation from the shards, and commit it."""
+"""Publishing: draft a generation from the shards, check it, and commit it."""
+
+import uuid
 
 from latechunk_assets.errors import LatechunkError
+from latechunk_assets.pipeline.invariants import Inspection, Verdict
 from latechunk_assets.pipeline.stages import Stages
-from latechunk_assets.pipeline.vector_table import next_version, write_table
+from latechunk_assets.pipeline.vector_table import write_table
 from latechunk_assets.project import Project
-from latechunk_assets.store import tables
-from latechunk_assets.store.records import Generation, is_due, now
+from latechunk_assets.store import lance_files
+from latechunk_assets.store.healing import clear_damage
+from latechunk_assets.store.lance_table import index_copies
+from latechunk_assets.store.records import Generation, VectorVersion, is_due, now
 from latechunk_assets.store.retention import prune
 
 MANY_DOCUMENTS = 10
+# Each update of its indices leaves the old ones in a table. A new table sheds them.
+MOST_INDEX_COPIES = 30
 
 
 def is_current(project: Project, generation: Generation | None, content: str) -> bool:
@@ -17,7 +24,7 @@ def is_current(project: Project, generation: Generation | None, content: str) ->
         generation is not None
         and (generation.recipe, generation.content) == (project.recipe, content)
         and not is_due(generation.vectors.purge_at)
-        and project.generations.is_whole(generation)
+        and not project.generations.lost_files(generation)
     )
 
 
@@ -30,7 +37,7 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
         run_id=stages.run_id,
         recipe=project.recipe,
         shards={shard: stages.finished(shard) for shard in project.shards},
-        vectors=next_version(project),
+        vectors=_next_version(project),
     )
     live = project.generations.live()
     if live and not allow_shrink:
@@ -40,54 +47,111 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
             draft = draft.model_copy(update={"vectors": ready.vectors})
             break
     else:
-        draft = draft.model_copy(update={"vectors": write_table(stages, draft)})
+        draft = with_table(stages, draft)
     project.receipts.save_draft(draft)
     stages.draft = draft
     return draft
 
 
-def publish(stages: Stages, *, allow_shrink: bool = False, end_rollback: bool = True) -> Generation:
+def with_table(stages: Stages, draft: Generation) -> Generation:
+    vectors = lance_files.with_sizes(stages.project.state, write_table(stages, draft))
+    return draft.model_copy(update={"vectors": vectors})
+
+
+def check_draft(stages: Stages) -> Verdict:
+    """Run the blocking checks on what the draft does not share with the live generation."""
+    project = stages.project
+    # Under a host project's executor, the draft may have been made in another process.
+    draft = stages.draft or project.receipts.draft()
+    if draft is None or not project.generations.is_whole(draft):
+        return Inspection.of(project.state, project.generations.require_live()).verdict()
+    verdict = Inspection.of(project.state, draft, project.generations.live_if_whole()).verdict()
+    if verdict.passed:
+        stages.passed = draft
+    else:  # The next attempt must start a new table, because this one holds faulty rows.
+        condemned = draft.vectors.model_copy(update={"purge_at": now()})
+        project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))
+    return verdict
+
+
+def publish(
+    stages: Stages, *, allow_shrink: bool = False, end_rollback: bool = False
+) -> Generation:
     """Make the shards as they are the live generation, and return whichever is live then."""
     project, published = stages.project, None
     while published is None:
-        live = project.generations.live()
+        generations = project.generations
+        live = generations.live()
         if live and live.restored_from and not end_rollback:
             return live
-        if (live and live.number) != stages.began_after:
+        if generations.newest_number() != stages.began_after:
             # Another writer has published, perhaps from newer files or settings than ours.
             stages = stages.begin_again()
             project = stages.project
             continue
         draft = stages.draft or draft_generation(stages, allow_shrink=allow_shrink)
-        is_sound = live and not live.restored_from and project.generations.is_whole(live)
+        is_sound = live and not (live.restored_from or live.damaged or generations.lost_files(live))
         if live and is_sound and live.vectors == draft.vectors:
             published = live
         else:
-            published = project.generations.commit(draft, after=live)
-    project.receipts.keep_only(project.shards)
-    prune(project.state, project.shards, project.keep)
+            _require_checked(stages, draft)
+            published = generations.commit(draft, after=stages.began_after)
+    tidy(project)
     return published
 
 
-def reject_draft(project: Project, draft: Generation) -> None:
-    """Have the next attempt start a new table, because this one holds faulty rows."""
-    condemned = draft.vectors.model_copy(update={"purge_at": now()})
-    project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))
+def tidy(project: Project) -> None:
+    """Delete what is damaged, and what the live generation has made needless."""
+    project.receipts.keep_only(project.shards)
+    clear_damage(project.state)
+    prune(project.state, project.shards, project.keep)
+
+
+def new_table(project: Project) -> VectorVersion:
+    name = f"{project.recipe.fingerprint[:12]}-{uuid.uuid4().hex[:8]}"
+    return VectorVersion(table=name, tag=_new_tag(), writes=1, purge_at=None)
+
+
+def _next_version(project: Project) -> VectorVersion:
+    """The newest table of this recipe, if it is still fit to write to, or else a new one.
+
+    A write that was interrupted may have left files that are cut short, so that ends a table too.
+    """
+    known = filter(None, [project.receipts.draft(), *reversed(project.generations.all())])
+    last = next((it.vectors for it in known if it.recipe == project.recipe), None)
+    if (
+        last
+        and not is_due(last.purge_at)
+        and lance_files.is_untouched(project.state, last)
+        and index_copies(project.state, last) < MOST_INDEX_COPIES
+    ):
+        return last.model_copy(update={"tag": _new_tag(), "writes": last.writes + 1})
+    return new_table(project)
+
+
+def _new_tag() -> str:
+    return f"g{uuid.uuid4().hex}"
+
+
+def _require_checked(stages: Stages, draft: Generation) -> None:
+    if stages.passed != draft:
+        check_draft(stages).raise_if_failed()
+    if stages.passed != draft:
+        raise LatechunkError("Files of the update were lost meanwhile. Run `latechunk index`.")
 
 
 def _refuse_sudden_loss(project: Project, live: Generation, draft: Generation) -> None:
-    """Documents that go because their file is unreadable have been reported, and do not count."""
-    unreadable = {problem.path for problem in draft.problems}
-    explained = sum(
-        len(batch)
-        for shard in live.shards.values()
-        if project.state.exists(table := shard.raw_documents.table)
-        for batch in tables.scan(project.state, table, ["doc_id"], path=unreadable)
-    )
-    expected = live.documents - explained
-    if expected >= MANY_DOCUMENTS and draft.documents < expected / 2:
+    if live.documents >= MANY_DOCUMENTS and draft.documents < live.documents / 2:
+        cause = "Is a drive not mounted?"
+        if problem := next((it for it in draft.problems if not it.stale), None):
+            cause = f"Could not read {problem.path}: {problem.cause}."
         raise LatechunkError(
             f"{project.settings.source.path} now has {draft.documents:,} documents, and the index "
-            f"has {live.documents:,}. Is a drive not mounted? If they are really gone, run "
+            f"has {live.documents:,}. {cause} If they are really gone, run "
             "`latechunk index --allow-shrink`."
         )
+
+
+def reject_draft(project: Project, draft: Generation) -> None:
+    condemned = draft.vectors.model_copy(update={"purge_at": now()})
+    project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))

@@ -1,7 +1,6 @@
 """Whether the stores are sound."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import pyarrow as pa
 
@@ -9,9 +8,10 @@ from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.invariants import CHECKS, Inspection
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.generations import LANCE_FOLDER
+from latechunk_assets.store.healing import damage_found
+from latechunk_assets.store.lance_files import LANCE_FOLDER
 from latechunk_assets.store.lance_table import LANCE_ERRORS
-from latechunk_assets.store.records import STAGES, Generation
+from latechunk_assets.store.records import Generation
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +23,14 @@ class Finding:
 
 def diagnose(project: Project) -> list[Finding]:
     """Check the whole of the live generation, as far as its files can be read."""
-    generation, state = project.generations.require_live(), project.state
-    # Loading a damaged record raises an error that names it.
-    project.generations.all()
+    generations, state = project.generations, project.state
+    generation = generations.require_live()
+    lost = [f"{state.path(it)} is missing or damaged" for it in generations.lost_files(generation)]
+    if faults := lost + damage_found(state):
+        return [Finding("catalog_files", faults, "Run `latechunk index`, which mends this.")]
+    # Loading a record that is whole, but wrong, raises an error that names it.
     project.receipts.draft()
-    for stage, shard in product(STAGES, project.shards):
-        project.receipts.get(stage, shard)
+    project.receipts.of_shards(project.shards)
     if damaged := _damaged_tables(project, generation):
         faults = [f"{state.path(name)} is missing or damaged" for name in damaged]
         return [Finding("catalog_files", faults, "Delete them, and run `latechunk index`.")]
@@ -42,6 +44,8 @@ def diagnose(project: Project) -> list[Finding]:
         folder = state.path(tables.FOLDER if check.__name__ == "span_coverage" else LANCE_FOLDER)
         remedy = f"Delete {folder}, and run `latechunk index`. It reuses the cached vectors."
         findings.append(Finding(check.__name__, faults, remedy if faults else ""))
+    if fault := project.labels_fault:
+        findings.append(Finding("labels", ["there are none at eval.path"], fault))
     return findings
 
 

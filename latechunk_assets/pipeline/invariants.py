@@ -1,11 +1,12 @@
 """What must hold of every generation. Dagster's asset checks and `doctor` both ask here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from latechunk_assets.chunking.embedded_data import without_data
+from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.vector_table import chunks_by_version
 from latechunk_assets.store.document_rows import generation_documents, generation_versions
 from latechunk_assets.store.lance_table import is_among, open_version, rows_by_version
@@ -15,6 +16,29 @@ from latechunk_assets.store.state import State
 LENGTH_TOLERANCE = 1e-3
 # Past this many documents, a filter by id costs more than reading every row.
 MOST_IDS_IN_A_FILTER = 2_000
+
+
+Check = Callable[["Inspection"], list[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    documents: int
+    """How many were looked at chunk by chunk."""
+    faults: dict[str, list[str]]
+    """By the name of the check."""
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.faults.values())
+
+    def raise_if_failed(self) -> None:
+        for check, faults in self.faults.items():
+            if faults:
+                raise LatechunkError(
+                    f"The check {check} failed: {faults[0]}. "
+                    "Nothing was published. Run `latechunk index` again."
+                )
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +58,10 @@ class Inspection:
         before = generation_versions(state, since) if since and shares_table else {}
         versions = generation_versions(state, generation)
         return cls(state, generation, {it for it in versions if before.get(it) != versions[it]})
+
+    def verdict(self, checks: Iterable[Check] = ()) -> Verdict:
+        """Of these checks, by default all."""
+        return Verdict(len(self.doc_ids), {it.__name__: it(self) for it in checks or CHECKS})
 
 
 def span_coverage(it: Inspection) -> list[str]:
@@ -83,7 +111,7 @@ def stores_agree(it: Inspection) -> list[str]:
     ]
 
 
-CHECKS: tuple[Callable[[Inspection], list[str]], ...] = (
+CHECKS: tuple[Check, ...] = (
     span_coverage,
     unit_vectors,
     one_model,

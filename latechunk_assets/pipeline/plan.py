@@ -5,13 +5,22 @@ from itertools import groupby
 
 from latechunk_assets.documents.listing import Listing
 from latechunk_assets.fingerprint import fingerprint
-from latechunk_assets.pipeline.catalog import is_current
 from latechunk_assets.pipeline.raw_documents.sources import ShardSource, list_files, shard_sources
 from latechunk_assets.pipeline.refresh import changed_inputs, stage_inputs
 from latechunk_assets.project import Project
-from latechunk_assets.store.records import STAGES, Generation, Stage, content_of
+from latechunk_assets.store.records import (
+    STAGES,
+    Generation,
+    RawReceipt,
+    Receipt,
+    Stage,
+    content_of,
+    is_due,
+)
 
 PUBLISHING = ("vector_table", "catalog")
+
+Receipts = dict[tuple[Stage, str], Receipt]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +40,8 @@ class Plan:
     """Empty when the live generation is up to date."""
     fingerprint: str
     """Changes with anything that could make a failed plan succeed."""
+    cannot_wait: bool = False
+    """Whether there is no sound index, so that the update should not wait for a schedule."""
 
     @property
     def runs(self) -> list[Run]:
@@ -56,12 +67,16 @@ def make_plan(project: Project) -> Plan:
     """Lists the source and reads a few small records. It opens no document and loads no model."""
     listing = list_files(project)
     sources, live = shard_sources(project, listing), project.generations.live()
-    found = {shard: _first_stale(project, source) for shard, source in sources.items()}
+    receipts = project.receipts.of_shards(project.shards)
+    found = {shard: _first_stale(project, source, receipts) for shard, source in sources.items()}
     reasons = [reason for _, each in found.values() for reason in each]
-    if live is None:
+    is_damaged = live is not None and bool(live.damaged or project.generations.lost_files(live))
+    if is_damaged or (live is None and project.generations.numbers()):
+        reasons = ["files of the index are missing or damaged"]
+    elif live is None:
         reasons = ["nothing is indexed yet"]
     elif not reasons:
-        reasons = _why_publish(project, live)
+        reasons = _why_publish(project, live, receipts)
     return Plan(
         listing=listing,
         sources=sources,
@@ -71,19 +86,22 @@ def make_plan(project: Project) -> Plan:
         fingerprint=fingerprint(
             project.recipe, [it.inputs for it in sources.values()], live and live.number
         ),
+        cannot_wait=live is None or is_damaged,
     )
 
 
-def _first_stale(project: Project, source: ShardSource) -> tuple[Stage | None, list[str]]:
-    raw = project.receipts.raw(source.shard)
+def _first_stale(
+    project: Project, source: ShardSource, receipts: Receipts
+) -> tuple[Stage | None, list[str]]:
+    raw = receipts.get(("raw_documents", source.shard))
     reasons: dict[Stage, list[str]] = {}
-    if raw is None:
+    if not isinstance(raw, RawReceipt):
         return "raw_documents", ["a shard has not been read"]
     if not source.is_read_in(raw):
         again = ["an unreadable file is due another try"]
         reasons["raw_documents"] = changed_inputs(raw, source.inputs) or again
     for stage in STAGES[1:]:
-        receipt = project.receipts.get(stage, source.shard)
+        receipt = receipts.get((stage, source.shard))
         if receipt and (changed := changed_inputs(receipt, stage_inputs(project.recipe, stage))):
             reasons[stage] = changed
         elif receipt is None or receipt.documents != raw.documents:
@@ -91,17 +109,12 @@ def _first_stale(project: Project, source: ShardSource) -> tuple[Stage | None, l
     return next(iter(reasons), None), [reason for each in reasons.values() for reason in each]
 
 
-def _why_publish(project: Project, live: Generation) -> list[str]:
-    raws = {shard: raw for shard in project.shards if (raw := project.receipts.raw(shard))}
-    content = content_of(raws)
+def _why_publish(project: Project, live: Generation, receipts: Receipts) -> list[str]:
     if live.restored_from:
         return [f"rolled back to generation {live.restored_from}"]
-    if is_current(project, live, content):
-        return []
-    if not project.generations.is_whole(live):
-        return ["files of the index are missing"]
     if live.recipe != project.recipe:
         return ["settings changed"]
-    return [
-        "an update was not published" if live.content != content else "deleted text is due to go"
-    ]
+    raws = {shard: it for (_, shard), it in receipts.items() if isinstance(it, RawReceipt)}
+    if live.content != content_of(raws):
+        return ["an update was not published"]
+    return ["deleted text is due to go"] if is_due(live.vectors.purge_at) else []

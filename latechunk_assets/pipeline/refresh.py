@@ -13,6 +13,7 @@ from latechunk_assets.store.records import RawReceipt, Receipt, Recipe, Stage
 from latechunk_assets.store.tables import Row
 
 Compute = Callable[[Collection[str]], Iterable[Row]]
+_REEMBED = "--reembed"
 
 
 def stage_inputs(recipe: Recipe, stage: Stage) -> dict[str, str]:
@@ -25,11 +26,15 @@ def stage_inputs(recipe: Recipe, stage: Stage) -> dict[str, str]:
     if stage == "late_chunked_vectors":
         parts["latechunk"] = [code["sections"], code["chunks"], code["windows"]]
         parts |= {"model": [model.revision, model.profile], "method": recipe.embedding.method}
+        parts["encoder"] = model.encoder
+        if model.reembeddings:
+            parts[_REEMBED] = model.reembeddings
     return {name: fingerprint(part) for name, part in parts.items()}
 
 
 def changed_inputs(receipt: Receipt, inputs: dict[str, str]) -> list[str]:
-    return [f"{name} changed" for name in inputs if receipt.inputs.get(name) != inputs[name]]
+    changed = [name for name in inputs if receipt.inputs.get(name) != inputs[name]]
+    return [f"{name} was asked for" if name == _REEMBED else f"{name} changed" for name in changed]
 
 
 def reusable(project: Project, stage: Stage, shard: str) -> Receipt | None:

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 import pyarrow as pa
 
 from latechunk_assets.embedder import Embedder
-from latechunk_assets.pipeline.late_chunked_vectors import embedding_rows
+from latechunk_assets.pipeline.late_chunked_vectors import Tally, embedding_rows
 from latechunk_assets.pipeline.raw_documents.ingest import ingest
+from latechunk_assets.pipeline.raw_documents.readings import Readings
 from latechunk_assets.pipeline.raw_documents.sources import ShardSource, list_files, shard_sources
 from latechunk_assets.pipeline.refresh import Compute, refresh, reusable
 from latechunk_assets.pipeline.sections import section_rows
@@ -34,8 +35,10 @@ class Stages:
     def __init__(self, project: Project, run_id: str) -> None:
         self.project, self.run_id = project, run_id
         self._state, self._receipts = project.state, project.receipts
-        self.began_after = max(project.generations.numbers(), default=None)
+        self.began_after = project.generations.newest_number()
         self.draft: Generation | None = None
+        self.passed: Generation | None = None
+        """The draft that has passed the blocking checks. No other can be published."""
 
     def begin_again(self) -> "Stages":
         """The same run, on the settings and the source as they are now."""
@@ -53,8 +56,16 @@ class Stages:
     def _sources(self) -> dict[str, ShardSource]:
         return shard_sources(self.project, list_files(self.project))
 
+    @cached_property
+    def _readings(self) -> Readings:
+        return Readings(self._state)
+
+    @cached_property
+    def _no_embeddings(self) -> str:
+        return tables.save_table(self._state, tables.EMBEDDINGS, ())
+
     def raw_documents(self, shard: str) -> RawReceipt:
-        return ingest(self.project, self._sources[shard], self.run_id)
+        return ingest(self.project, self._sources[shard], self._readings, self.run_id)
 
     def sections(self, shard: str, raw: RawReceipt | None = None) -> Receipt:
         raw = raw or self._last_read(shard)
@@ -71,11 +82,32 @@ class Stages:
         return self._refresh("token_spans", shard, raw, tables.CHUNKS, compute)
 
     def late_chunked_vectors(self, shards: list[str]) -> list[Receipt]:
-        """Several shards at once, so that one progress bar can tell the time left for all."""
+        return list(self.embed_shards(shards))
+
+    def embed_shards(self, shards: list[str]) -> Iterator[Receipt]:
+        """`late_chunked_vectors` for several shards, so that one bar can tell the time left."""
         raws = {shard: self._last_read(shard) for shard in shards}
-        total = sum(self._chunks_to_embed(shard, raw) for shard, raw in raws.items())
-        with progress("Embedding", total, "chunks") as bar:
-            return [self._vectors(shard, raw, bar.update) for shard, raw in raws.items()]
+        pending = {shard: self._chunks_to_embed(shard, raw) for shard, raw in raws.items()}
+        previews = self.project.generations.previews
+        has_preview = not self.began_after and previews.get() is not None
+        with progress("Embedding", sum(pending.values()), "chunks") as bar:
+            for shard, raw in raws.items():
+                done = self.token_spans(shard, raw).rows - pending[shard]
+                save = partial(previews.save_progress, shard) if has_preview else None
+                with Tally(done, bar.update, save) as tally:
+                    receipt = self._vectors(shard, raw, tally.add)
+                yield receipt
+
+    def chunked(self, shard: str) -> Shard:
+        """A shard as it is before any encoding."""
+        raw = self._last_read(shard)
+        spans = self.token_spans(shard, raw)
+        return Shard(
+            raw_documents=raw,
+            sections=self.sections(shard, raw),
+            token_spans=spans,
+            late_chunked_vectors=spans.model_copy(update={"table": self._no_embeddings, "rows": 0}),
+        )
 
     def finished(self, shard: str) -> Shard:
         """Every stage's receipt, all for one reading of the source."""

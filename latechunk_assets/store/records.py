@@ -4,6 +4,8 @@ import zlib
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
+from pydantic import Field
+
 from latechunk_assets.config import ChunkerSettings, EmbeddingSettings, Frozen, Language
 from latechunk_assets.encoding.models.model_files import Model
 from latechunk_assets.fingerprint import fingerprint
@@ -48,6 +50,8 @@ class Problem(Frozen):
     cause: str
     stale: bool = False
     """Whether the text that was last read from there is still searchable."""
+    partial: bool = False
+    """Whether only a part was left out, such as a row or a page, and the rest is current."""
 
 
 class Receipt(Frozen):
@@ -72,10 +76,16 @@ class RawReceipt(Receipt):
     """A fingerprint of the files' contents."""
     problems: tuple[Problem, ...]
     retry_at: datetime | None
+    repeats_table: str | None = None
+    """The documents that are left out while another has their id."""
+
+    @property
+    def document_tables(self) -> tuple[str, ...]:
+        return (self.table, self.repeats_table) if self.repeats_table else (self.table,)
 
     @property
     def tables(self) -> tuple[str, ...]:
-        return self.table, self.files_table
+        return *self.document_tables, self.files_table
 
 
 class Shard(Frozen):
@@ -96,6 +106,10 @@ class VectorVersion(Frozen):
     """How many generations this table has served."""
     purge_at: datetime | None
     """When to replace the table, because its files still hold deleted text."""
+    keywords_only: bool = False
+    """True of a preview, whose table has no vectors."""
+    sizes: dict[str, int] = Field(default_factory=dict)
+    """Of every file that the table had when this version was written."""
 
 
 class Generation(Frozen):
@@ -109,6 +123,8 @@ class Generation(Frozen):
     vectors: VectorVersion
     restored_from: int | None = None
     """Set by a rollback. Automation leaves such a generation live."""
+    damaged: int | None = Field(default=None, exclude=True)
+    """Set on reading: the newest generation's number, if that one is not whole."""
 
     @property
     def chunks(self) -> int:
@@ -124,10 +140,16 @@ class Generation(Frozen):
 
     @property
     def problems(self) -> list[Problem]:
-        """One for each path, although every shard reports a file that holds many documents."""
+        """Each once, although every shard reports a file that holds many documents."""
         found = [each for shard in self.shards.values() for each in shard.raw_documents.problems]
-        found.sort(key=lambda problem: (problem.path, problem.stale))
-        return list({problem.path: problem for problem in found}.values())
+        stale = {problem.path for problem in found if problem.stale}
+        once = {(it.path, it.cause): it for it in found if it.stale or it.path not in stale}
+        return sorted(once.values(), key=lambda problem: problem.path)
+
+    @property
+    def stale_paths(self) -> set[str]:
+        """The files and folders whose text is that of an earlier reading."""
+        return {problem.path for problem in self.problems if problem.stale}
 
     @property
     def content(self) -> str:

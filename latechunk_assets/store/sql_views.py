@@ -59,7 +59,9 @@ _SCHEMAS = {
     "token_spans": tables.CHUNKS,
     "late_chunked_vectors": tables.EMBEDDINGS,
 }
-_PROBLEMS = pa.schema({"path": pa.string(), "cause": pa.string(), "stale": pa.bool_()})
+_PROBLEMS = pa.schema(
+    {"path": pa.string(), "cause": pa.string(), "stale": pa.bool_(), "partial": pa.bool_()}
+)
 
 
 def _describe(generation: Generation, live: Generation) -> tables.Row:

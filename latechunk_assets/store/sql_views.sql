@@ -9,7 +9,7 @@ SELECT doc_id, version, path, line, files.sha256, title, text, metadata,
        nullif(len(page_starts), 0) AS pages,
        EXISTS (
            FROM problems
-           WHERE stored.path = problems.path OR starts_with(stored.path, problems.path || '/')
+           WHERE problems.stale AND starts_with(stored.path || '/', problems.path || '/')
        ) AS stale
 FROM stored_raw_documents AS stored
 LEFT JOIN files USING (path);
@@ -18,7 +18,7 @@ CREATE VIEW sections AS
 SELECT * EXCLUDE (version) FROM stored_sections;
 
 CREATE VIEW chunks AS
-SELECT spans.* EXCLUDE (version), window_key, run_id, embedded_at, reason
+SELECT spans.* EXCLUDE (version), window_key, precision, device, run_id, embedded_at, reason
 FROM stored_token_spans AS spans
 JOIN stored_late_chunked_vectors USING (chunk_id);
 

@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import obstore
 import pyarrow as pa
@@ -16,14 +16,22 @@ from pydantic import BaseModel, ValidationError
 
 from latechunk_assets.buckets import S3Url
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
+from latechunk_assets.store import disks
 from latechunk_assets.store.places import place_of
 
 STATE_NAME = ".latechunk"
 FORMAT_VERSION = 2
 REQUESTS_AT_ONCE = 16
+OCR_FOLDER = "ocr"
 _FORMAT_FILE = "format"
+_STAMPS = {_FORMAT_FILE: b"%d\n" % FORMAT_VERSION, ".gitignore": b"*\n"}
+# These lie in the same folder, and have other keepers.
+_GUESTS = ("dagster", OCR_FOLDER)
+# A commit lists what to flush some time before it writes its manifest.
+_FLUSH_MARGIN = timedelta(minutes=10)
 
 Record = TypeVar("Record", bound=BaseModel)
+Name = TypeVar("Name")
 Result = TypeVar("Result")
 
 
@@ -61,17 +69,20 @@ class State:
         return None
 
     def load(self, name: str, kind: type[Record]) -> Record | None:
+        """None if the record is missing, or cut short."""
         data = self.read(name)
         try:
             return None if data is None else kind.model_validate_json(data)
-        except ValidationError:
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "json_invalid":
+                return None
             raise LatechunkError(
                 f"{self.path(name)} is damaged. Delete it, and run `latechunk index`."
             ) from None
 
     def write(self, name: str, data: bytes | Path | IO[bytes] | Iterator[bytes]) -> None:
         with self._failing_to("write in"):
-            self._stamp()
+            self._stamp_once()
             obstore.put(self._objects, self._key(name), data)
 
     def save(self, name: str, record: BaseModel) -> None:
@@ -80,15 +91,37 @@ class State:
     def create(self, name: str, record: BaseModel) -> bool:
         """Save a record unless the name is taken. Of several racing callers, one succeeds."""
         with self._failing_to("write in"):
-            self._stamp()
-            return self._create(name, record.model_dump_json(indent=1).encode())
+            self._stamp_once()
+            created = self._create(name, record.model_dump_json(indent=1).encode())
+            if created:
+                self._flush([name])
+            return created
+
+    def flush(self, since: str | None = None) -> None:
+        """Make what was written after this file, or else everything, outlast a power cut."""
+        if isinstance(self.location, Path):
+            times = self.own_files()
+            start = times[since] - _FLUSH_MARGIN if since in times else None
+            with self._failing_to("write in"):
+                self._flush([name for name in times if not start or times[name] >= start])
 
     def files(self, folder: str, suffix: str = "") -> dict[str, datetime]:
         """The files below a folder, by name, with the time each was written."""
+        listed = self._list(folder)
+        return {name: listed[name]["last_modified"] for name in listed if name.endswith(suffix)}
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        return {name: entry["size"] for name, entry in self._list(folder).items()}
+
+    def own_files(self) -> dict[str, datetime]:
+        """Every file of the store."""
         with self._failing_to("read"):
-            listed = obstore.list(self._objects, self._key(folder)).collect()
-        times = {it["path"].removeprefix(self.place.prefix): it["last_modified"] for it in listed}
-        return {name: times[name] for name in sorted(times) if name.endswith(suffix)}
+            top = obstore.list_with_delimiter(self._objects, self._key(""))
+        times = {self._name(it["path"]): it["last_modified"] for it in top["objects"]}
+        for folder in map(self._name, top["common_prefixes"]):
+            if not folder.startswith(_GUESTS):
+                times |= self.files(folder)
+        return times
 
     def exists(self, name: str) -> bool:
         with self._failing_to("read"), suppress(FileNotFoundError):
@@ -111,6 +144,29 @@ class State:
                     if file.stat().st_mtime < before.timestamp():
                         file.unlink()
 
+    def damaged_stamps(self) -> list[str]:
+        """Of the files that mark this place as a state, those that have been emptied or cut."""
+        found = {name: self.read(name) for name in _STAMPS}
+        return [it for it, whole in _STAMPS.items() if found[it] in (b"", whole.rstrip())]
+
+    def stamp(self) -> None:
+        with self._failing_to("write in"):
+            for name, content in _STAMPS.items():
+                obstore.put(self._objects, self._key(name), content)
+
+    def _name(self, key: str) -> str:
+        return key.removeprefix(self.place.prefix)
+
+    def _list(self, folder: str) -> dict[str, Any]:
+        with self._failing_to("read"):
+            listed = obstore.list(self._objects, self._key(folder)).collect()
+        return {self._name(it["path"]): it for it in sorted(listed, key=lambda it: it["path"])}
+
+    def _flush(self, names: Iterable[str]) -> None:
+        if isinstance(root := self.location, Path):
+            paths = {str(path) for name in names for path in (name, *Path(name).parents)}
+            for_each(lambda path: disks.flush(root / path), paths)
+
     def _key(self, name: str) -> str:
         return self.place.prefix + name
 
@@ -123,21 +179,24 @@ class State:
             obstore.put(self._objects, self._key(name), io.BytesIO(data), mode="create")
         except AlreadyExistsError:
             return False
+        except (BaseError, OSError):
+            if not isinstance(self.location, Path):
+                raise
+            # obstore needs hard links, which exFAT and some network shares lack.
+            return disks.create_in_place(self.location / name, data)
         return True
 
-    def _stamp(self) -> None:
-        """Before the first write, so that an earlier release can use a state that was only read."""
+    def _stamp_once(self) -> None:
+        """At the first write, so that an earlier release can use a state that was only read."""
         if self.format == FORMAT_VERSION:
             return
-        stamp = b"%d\n" % FORMAT_VERSION
-        obstore.put(self._objects, self._key(_FORMAT_FILE), stamp)
-        if self._create(_FORMAT_FILE, stamp):
+        self.stamp()
+        if self._create(_FORMAT_FILE, _STAMPS[_FORMAT_FILE]):
             self.delete(_FORMAT_FILE)
             raise UsageError(
                 f"{self.location} ignores conditional writes, without which two publishers "
                 "would overwrite each other. Keep the state on a server that honours them."
             )
-        obstore.put(self._objects, self._key(".gitignore"), b"*\n")
         self.format = FORMAT_VERSION
 
     @contextmanager
@@ -152,7 +211,7 @@ class State:
             ) from None
 
 
-def for_each(request: Callable[[str], Result], names: Iterable[str]) -> list[Result]:
+def for_each(request: Callable[[Name], Result], names: Iterable[Name]) -> list[Result]:
     """Several at once, since a bucket takes tens of milliseconds to answer."""
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
         return list(threads.map(request, names))

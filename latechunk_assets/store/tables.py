@@ -28,6 +28,8 @@ FILES = pa.schema(
         "sha256": _TEXT,
         "error": _TEXT,
         "retry_at": pa.timestamp("us", "UTC"),
+        "description": _TEXT,
+        "omissions": pa.list_(_TEXT),
     }
 )
 DOCUMENTS = pa.schema(
@@ -35,6 +37,7 @@ DOCUMENTS = pa.schema(
     | {"path": _TEXT, "line": _NUMBER, "title": _TEXT, "text": pa.large_string()}
     | {"headings": pa.list_(_HEADING), "page_starts": pa.list_(_NUMBER), "metadata": _TEXT}
     | {"tables": pa.list_(_TABLE), "content": _TEXT}
+    | {"own_title": _TEXT, "own_metadata": _TEXT}
 )
 SECTIONS = pa.schema(_OF_DOCUMENT | {"section": _NUMBER} | _SPAN | {"headings": pa.list_(_TEXT)})
 CHUNKS = pa.schema(
@@ -46,7 +49,7 @@ CHUNKS = pa.schema(
 )
 EMBEDDINGS = pa.schema(
     _OF_DOCUMENT
-    | {"chunk_id": _TEXT, "window_key": _TEXT, "parties_key": _TEXT}
+    | {"chunk_id": _TEXT, "window_key": _TEXT, "precision": _TEXT, "device": _TEXT}
     | {"run_id": _TEXT, "embedded_at": _TIME, "reason": _TEXT}
 )
 # A column that only one kind of table has, in every format of the store.

@@ -60,6 +60,9 @@ def test_a_reader_keeps_its_generation_and_their_number_is_bounded(with_secret, 
 def test_unused_vectors_are_pruned_and_used_ones_stay(with_secret, wait):
     with_secret.set(chunker={"max_tokens": 32})
     with_secret.update()
+    wait(with_secret, days=2)
+    with_secret.write("new.txt", "Zebra.")
+    with_secret.update()
     wait(with_secret, days=8)
     used = {row["window_key"] for row in with_secret.json("sql", "FROM chunks")}
     cache = VectorCache(with_secret.project.state)

@@ -1,13 +1,10 @@
 import shutil
 
-import numpy as np
 import pytest
 from support import prose
 
 from latechunk_assets import embedder
 from latechunk_assets.store import vector_cache
-from latechunk_assets.store.state import State
-from latechunk_assets.store.vector_cache import VectorCache
 
 
 def test_the_state_can_lie_elsewhere_but_not_among_other_files(site, tmp_path):
@@ -25,20 +22,6 @@ def test_the_saves_of_a_run_end_as_one_pack(site, monkeypatch):
     site.write("a.txt", prose(0, 120))
     site.update()
     assert len(site.project.state.files(vector_cache.FOLDER)) == 1
-
-
-def test_merging_small_packs_keeps_what_is_used(tmp_path):
-    state, rng = State(tmp_path / "state"), np.random.default_rng(0)
-    vectors = {str(it): rng.random((1 + it % 3, 4 + it % 2), np.float32) for it in range(40)}
-    cache, used = VectorCache(state), list(vectors)[5:]
-    reader = VectorCache(state)
-    packs = [cache.save({key: each}) for key, each in vectors.items()]
-    reader.refresh()
-    cache.prune(packs, keep=used)
-    assert len(state.files(vector_cache.FOLDER)) == 3
-    found = reader.load(vectors)
-    assert found.keys() == set(used)
-    assert all(np.array_equal(found[key], vectors[key]) for key in used)
 
 
 def test_a_publisher_encodes_again_what_the_cache_has_lost(site, tmp_path):

@@ -6,9 +6,7 @@ import pytest
 from support import GRANITE, paragraph, prose, save_tiny_model
 
 from latechunk_assets.documents.reading import FileReader
-from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.plan import make_plan
-from latechunk_assets.pipeline.raw_documents import scan
 from latechunk_assets.store import model_pins
 from latechunk_assets.store.records import shard_of
 
@@ -115,28 +113,6 @@ def test_a_hub_model_stays_at_its_first_revision(site, monkeypatch):
     assert site.project.recipe.model.revision == first
 
 
-def test_an_unreadable_file_stays_searchable_as_stale_for_a_while(site, let_pass):
-    site.write_rows("rows.jsonl", [{"_id": number, "text": "Zebra."} for number in range(12)])
-    site.update()
-    site.write("rows.jsonl", '{"_id": "new", "text": "Zebra."}\n{"_id": 1, "te')
-    site.write("other.txt", "Walrus.")
-    result = site.run("index", status=3)
-    assert "rows.jsonl" in result.stderr
-    assert "line 2" in result.stderr
-    assert [hit.stale for hit in site.search("zebra", k=20)] == [True] * 12
-    assert site.json("sql", "SELECT count(*) n FROM documents WHERE stale") == [{"n": 12}]
-    assert site.found("walrus") == {"other.txt"}
-    site.set(state={"shards": 3})
-    assert site.json("index", status=3)["documents"]["failed"] == 1
-    assert len(site.found("zebra", k=20)) == 12
-
-    let_pass(minutes=61)
-    site.update()
-    assert site.found("zebra") == set()
-    assert make_plan(site.project).runs == []
-    assert [it.stale for it in site.project.generations.live().problems] == [False]
-
-
 def test_an_emptied_file_leaves_at_once(indexed):
     indexed.write("0.txt", "")
     assert indexed.json("index")["documents"]["removed"] == 1
@@ -170,13 +146,6 @@ def test_a_sudden_loss_needs_the_flag(site):
     assert site.search("zebra", mode="hybrid") == []
 
 
-def test_a_duplicate_id_names_both_places(site):
-    site.write_rows("a.jsonl", [{"_id": "x", "text": "One."}, {"_id": 7, "text": "Two."}])
-    site.write_rows("b.jsonl", [{"id": "7", "text": "Three."}])
-    with pytest.raises(LatechunkError, match=r"a\.jsonl line 2 and in b\.jsonl line 1"):
-        site.update()
-
-
 def test_labels_inside_the_source_are_not_documents(site):
     site.write_rows("corpus.jsonl", [{"_id": "d", "text": "Zebra."}])
     site.write_rows("labels/queries.jsonl", [{"_id": "q", "text": "Zebra?"}])
@@ -198,17 +167,6 @@ def test_stale_rows_give_way_to_a_readable_copy(site):
     site.write_rows("b.jsonl", [{"_id": "x", "text": "Walrus."}])
     site.update()
     assert (site.found("zebra"), site.found("walrus")) == (set(), {"x"})
-
-
-def test_index_retries_a_file_that_the_system_could_not_open(site, monkeypatch):
-    def fail(_):
-        raise OSError(5, "Input/output error")
-
-    site.write("a.txt", "Zebra.")
-    with monkeypatch.context() as patch:
-        patch.setattr(scan, "file_sha256", fail)
-        site.update()
-    assert site.json("index")["documents"]["added"] == 1
 
 
 def test_an_unmounted_linked_drive_is_not_deleted(site, tmp_path):

@@ -30,10 +30,11 @@ from latechunk_assets.cli.common import (
 @config_option
 @json_option
 def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
-    """Compare the methods with naive chunking, on your labels."""
+    """Compare your search with naive chunking and others, on your labels."""
     from rich.console import Console
 
     from latechunk_assets.cli.running import run_evaluation
+    from latechunk_assets.evaluation.llm import require_llm
     from latechunk_assets.evaluation.result_tables import terminal_table
     from latechunk_assets.evaluation.results import Evaluation
     from latechunk_assets.evaluation.testbed import require_labels
@@ -41,6 +42,8 @@ def evaluate(systems: tuple[str, ...], as_json: bool) -> None:
 
     project = open_project()
     require_labels(project)
+    if any("contextual" in system for system in systems or project.settings.eval.systems):
+        require_llm(project.settings.llm)
     project.generations.require_live()
     generation = run_evaluation(project, systems)
     evaluation = project.state.load(report_name(generation, ".json"), Evaluation)
@@ -68,16 +71,22 @@ def tune(methods: tuple[Method, ...], sizes: tuple[int, ...], as_json: bool) -> 
     """Find the method and chunk size that suit your labels."""
     from latechunk_assets.evaluation import tuning
     from latechunk_assets.evaluation.testbed import Testbed
-    from latechunk_assets.evaluation.wording import points, signed_points
+    from latechunk_assets.evaluation.wording import interval, points, signed_points
 
     project = open_project()
     result = tuning.tune(Testbed(project, project.generations.require_live()), sizes, methods)
-    best, gain = result.best, result.gain
-    settings = f'[chunker]\nmax_tokens = {best.max_tokens}\n\n[embedding]\nmethod = "{best.method}"'
+    best, gain, chosen = result.best, result.gain, result.recommended
+    settings = (
+        f'[chunker]\nmax_tokens = {chosen.max_tokens}\n\n[embedding]\nmethod = "{chosen.method}"'
+    )
+    if not result.can_judge_sizes:
+        note("Too few labels have a quote to judge chunk sizes: the others favour large chunks.")
     if as_json:
-        say_json(asdict(result) | {"gain": gain.model_dump(), "settings": settings})
+        advice = {"recommended": asdict(chosen), "settings": settings}
+        say_json(asdict(result) | {"gain": gain.model_dump()} | advice)
         return
-    say(f"Dense nDCG@10 by {result.level}\n", bold=True)
+    say(f"Your search ({result.search}), by coverage of the labelled {result.level}s", bold=True)
+    say("How much of the answer is in the first 256, 512 and 1,024 tokens retrieved.\n", dim=True)
     marks = {best: "best", result.current: "current"}
     say_table(
         ["method", "max_tokens", "choosing half", "held-out half", ""],
@@ -89,15 +98,12 @@ def tune(methods: tuple[Method, ...], sizes: tuple[int, ...], as_json: bool) -> 
     if best == result.current:
         say("\nThe current settings did best. Keep them:")
     else:
-        advice = (
-            "Paste this" if gain.direction == "better" else "No clear gain. To try it, paste this"
-        )
         say(
             f"\nOn the {result.held_out_queries} queries that did not choose it, the best differs "
-            f"from the current by {signed_points(gain.mean)} points (95% interval "
-            f"{signed_points(gain.low)} to {signed_points(gain.high)}).\n"
-            f"{advice} into latechunk.toml:"
+            f"from the current by {signed_points(gain.mean)} points "
+            f"(95% interval {interval(gain)})."
         )
+        say("Paste this into latechunk.toml:" if chosen == best else "No clear gain. Keep these:")
     say(f"\n{settings}")
 
 

@@ -1,103 +1,103 @@
 """Compare search systems with naive chunking, on the same chunks and the same queries."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from latechunk_assets.errors import UsageError
-from latechunk_assets.evaluation.labels import Labels
-from latechunk_assets.evaluation.metrics import Passage, Scores, relevant_chunks, score_rankings
+from latechunk_assets.evaluation.labels import Span
+from latechunk_assets.evaluation.metrics import Judge, Passage, Scores, first_rank
 from latechunk_assets.evaluation.results import (
     BASELINE,
     NDCG,
+    Answer,
+    Cost,
     Evaluation,
     Gain,
     Outcome,
     QueryChange,
     Result,
+    Rival,
+    Step,
     TopHit,
 )
+from latechunk_assets.evaluation.systems import Setup
 from latechunk_assets.evaluation.wording import verdict
 from latechunk_assets.terminal import printable
 
-__all__ = ["Evaluation", "Gain", "Trial", "compare", "paired_gain"]
-
 CHANGES_KEPT = 5
+ANSWERS_KEPT = 3
+ANSWER_CHARACTERS = 1_000
+
+Rankings = Mapping[str, Sequence[Passage]]
+ByQuery = Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
     """One system's rankings, for all of the baseline's queries or a sample, and their cost."""
 
-    system: str
-    rankings: Mapping[str, Sequence[Passage]]
-    tokens_encoded: int
-    query_ms: float
+    rankings: Rankings
+    cost: Cost
 
 
 def compare(
-    labels: Labels,
-    chunks: Sequence[Passage],
-    trials: Sequence[Trial],
-    *,
-    live: str,
-    about: Mapping[str, str | int],
+    judge: Judge, trials: Mapping[str, Trial], setup: Setup, about: Mapping[str, str | int]
 ) -> Evaluation:
-    """Score the trials, among them the baseline and `live`. The result's text is printable."""
-    scores = {trial.system: score_rankings(labels, chunks, trial.rankings) for trial in trials}
-    levels = [level for level in ("passage", "document") if _ndcg(scores[live], level)]
+    """Score the trials, among them the baseline and the live one. The text is printable."""
+    live, labels = setup.system, judge.labels
+    scores = {system: judge.score(trial.rankings) for system, trial in trials.items()}
+    levels = [level for level in ("passage", "document") if level in scores[live]]
     if not levels:
         raise UsageError(f"No labelled query was searched with {live}; evaluate more queries")
     results = [
-        _result(trial, level, scores[trial.system], scores[BASELINE])
+        _result(system, trial.cost, level, scores[system], scores[BASELINE])
         for level in levels
-        for trial in trials
-        if _ndcg(scores[trial.system], level)
+        for system, trial in trials.items()
+        if level in scores[system]
     ]
 
     level = levels[0]
-    rankings = {trial.system: trial.rankings for trial in trials}
-    relevant = relevant_chunks(labels, chunks)
+    ndcg = {system: its[level][NDCG] for system, its in scores.items() if level in its}
+    steps, rivals = tuple(_steps(ndcg, setup)), _rivals(ndcg, setup)
 
     def outcome(system: str, query: str) -> Outcome:
-        top = None
-        if hits := rankings[system][query]:
-            hit = hits[0]
-            is_relevant = (
-                hit.chunk_id in relevant[query]
-                if level == "passage"
-                else hit.doc_id in labels.documents[query]
-            )
-            top = TopHit(
-                doc_id=printable(hit.doc_id), text=printable(hit.text), relevant=is_relevant
-            )
-        return Outcome(ndcg=_ndcg(scores[system], level)[query], top=top)
+        hits, top = trials[system].rankings[query], None
+        rank = first_rank(judge.gains(query, hits, level)[0])
+        if hits:
+            doc_id, text = printable(hits[0].doc_id), printable(hits[0].text)
+            top = TopHit(doc_id=doc_id, text=text, relevant=rank == 1)
+        return Outcome(ndcg=ndcg[system][query], rank=rank, top=top)
 
     def changes(*, winner: str, loser: str) -> tuple[QueryChange, ...]:
         return tuple(
             QueryChange(
                 query_id=printable(query),
                 question=printable(labels.queries[query]),
+                answers=_answers(judge, query),
                 baseline=outcome(BASELINE, query),
                 live=outcome(live, query),
             )
-            for query in _most_improved(_ndcg(scores[loser], level), _ndcg(scores[winner], level))
+            for query in _most_improved(ndcg[loser], ndcg[winner])
         )
 
+    at_level = {result.system: result for result in results if result.level == level}
     return Evaluation(
         about={k: printable(v) if isinstance(v, str) else v for k, v in about.items()},
         live=live,
         level=level,
-        verdict=verdict({r.system: r for r in results if r.level == level}, live),
+        verdict=verdict(at_level, live, steps, rivals, labels.model_labelled),
         results=tuple(results),
+        steps=steps,
+        rivals=rivals,
         problems=tuple(map(printable, labels.problems)),
         gained=changes(winner=live, loser=BASELINE),
         lost=changes(winner=BASELINE, loser=live),
     )
 
 
-def paired_gain(baseline: Mapping[str, float], other: Mapping[str, float]) -> Gain:
+def paired_gain(baseline: ByQuery, other: ByQuery) -> Gain:
     """The mean of `other - baseline` over the queries in both, with its 95% paired t interval."""
     differences = list(_differences(baseline, other).values())
     count = len(differences)
@@ -110,28 +110,55 @@ def paired_gain(baseline: Mapping[str, float], other: Mapping[str, float]) -> Ga
     return Gain(mean=mean, low=max(mean - margin, -1), high=min(mean + margin, 1))
 
 
-def _result(trial: Trial, level: str, scores: Scores, baseline_scores: Scores) -> Result:
-    ndcg, baseline_ndcg = _ndcg(scores, level), _ndcg(baseline_scores, level)
+def _result(system: str, cost: Cost, level: str, scores: Scores, baseline: Scores) -> Result:
+    ndcg, baseline_ndcg = scores[level][NDCG], baseline[level][NDCG]
     return Result(
-        system=trial.system,
+        system=system,
         level=level,
         metrics={metric: fmean(by_query.values()) for metric, by_query in scores[level].items()},
         queries=len(ndcg),
         sampled=len(ndcg) < len(baseline_ndcg),
-        gain=None if trial.system == BASELINE else paired_gain(baseline_ndcg, ndcg),
-        tokens_encoded=trial.tokens_encoded,
-        query_ms=trial.query_ms,
+        gain=None if system == BASELINE else paired_gain(baseline_ndcg, ndcg),
+        **dict(cost),
     )
 
 
-def _most_improved(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
+def _steps(ndcg: Mapping[str, ByQuery], setup: Setup) -> Iterator[Step]:
+    """A part whose system did not run is counted, and named, with the next."""
+    before, parts = BASELINE, []
+    for system, part in setup.parts.items():
+        parts.append(part)
+        if system in ndcg:
+            gain = paired_gain(ndcg[before], ndcg[system])
+            yield Step(part=" + ".join(parts), system=system, gain=gain)
+            before, parts = system, []
+
+
+def _rivals(ndcg: Mapping[str, ByQuery], setup: Setup) -> tuple[Rival, ...]:
+    rivals = [
+        Rival(system=system, gain=gain, settings=setup.settings_for(system))
+        for system, scores in ndcg.items()
+        if (gain := paired_gain(ndcg[setup.system], scores)).mean > 0
+    ]
+    return tuple(sorted(rivals, key=lambda rival: -rival.gain.mean))
+
+
+def _answers(judge: Judge, query: str) -> tuple[Answer, ...]:
+    def text(span: Span) -> str:
+        chunks = [] if span.page else judge.touching(span)
+        parts = (it.text[max(span.start - it.start, 0) : span.end - it.start] for it in chunks)
+        return printable(" ".join(parts)[:ANSWER_CHARACTERS])
+
+    spans = judge.labels.spans.get(query, ())[:ANSWERS_KEPT]
+    answers = [Answer(doc_id=printable(it.doc_id), page=it.page, text=text(it)) for it in spans]
+    documents = list(judge.labels.documents[query])[:ANSWERS_KEPT]
+    return tuple(answers or (Answer(doc_id=printable(doc_id)) for doc_id in documents))
+
+
+def _most_improved(before: ByQuery, after: ByQuery) -> list[str]:
     gains = {query: gain for query, gain in _differences(before, after).items() if gain > 0}
     return heapq.nlargest(CHANGES_KEPT, gains, key=gains.__getitem__)
 
 
-def _differences(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
+def _differences(before: ByQuery, after: ByQuery) -> dict[str, float]:
     return {query: after[query] - score for query, score in before.items() if query in after}
-
-
-def _ndcg(scores: Scores, level: str) -> Mapping[str, float]:
-    return scores[level][NDCG] if level in scores else {}

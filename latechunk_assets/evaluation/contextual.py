@@ -1,19 +1,42 @@
 """Contextual Retrieval: a language model writes a note that situates each chunk."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from latechunk_assets.evaluation.llm import Prompt, ask
+from latechunk_assets.evaluation.results import LlmUse
+from latechunk_assets.evaluation.testbed import Testbed
 from latechunk_assets.project import Project
 from latechunk_assets.store.document_rows import ChunkedDocument
 from latechunk_assets.store.llm_replies import Reply, replies_folder
+from latechunk_assets.store.tables import Row
 
+NOTE_TOKENS = 128
 OPENING_SHARE = 1 / 8
 INSTRUCTION = (
     "Someone who finds this passage by a search will not see the rest of the document. In one or "
     "two sentences, in the passage's language, say which document it is from, and whom and what "
     "it is about. Reply with those sentences alone."
 )
+
+
+def with_notes(testbed: Testbed) -> tuple[list[ChunkedDocument], LlmUse]:
+    """A note joins its chunk as a table's header does: for the model and the keywords alike."""
+    documents, clip = testbed.originals(testbed.documents), testbed.embedder.layouts.tokenizer.clip
+    replies = situating_notes(testbed.project, documents)
+    notes = (clip(reply.text, NOTE_TOKENS) for reply in replies)
+
+    def noted(row: Row) -> Row:
+        return row | {"table_header": f"{next(notes)}\n{row['table_header'] or ''}".strip()}
+
+    use = LlmUse(
+        calls=len(replies),
+        tokens_read=sum(reply.tokens_read for reply in replies),
+        tokens_written=sum(reply.tokens_written for reply in replies),
+        seconds=sum(reply.seconds for reply in replies),
+    )
+    return [replace(it, chunk_rows=list(map(noted, it.chunk_rows))) for it in documents], use
 
 
 def situating_notes(project: Project, documents: Sequence[ChunkedDocument]) -> list[Reply]:

@@ -75,9 +75,12 @@ class Judge:
         )
         return _gains(found, grades)
 
+    def touching(self, span: Span) -> list[Passage]:
+        return self._documents[span.doc_id].touching(span)
+
     def chunks_of(self, span: Span) -> list[Passage]:
         """Those on a page. For a quote, those that share enough, or else the one with most."""
-        touching = self._documents[span.doc_id].touching(span)
+        touching = self.touching(span)
         if span.page:
             return touching
 
@@ -106,21 +109,6 @@ class Judge:
                 )
             spent += hit.tokens
         return fmean(min(1, found[it] / min(it, size)) for it in found) if size else 0
-
-
-def score_rankings(
-    labels: Labels, chunks: Sequence[Passage], rankings: Mapping[str, Sequence[Passage]]
-) -> Scores:
-    return Judge(labels, chunks).score(rankings)
-
-
-def relevant_chunks(labels: Labels, chunks: Sequence[Passage]) -> dict[str, set[str]]:
-    """The ids of the chunks that answer each query that has a quote or a page."""
-    judge = Judge(labels, chunks)
-    return {
-        query: {chunk.chunk_id for span in spans for chunk in judge.chunks_of(span)}
-        for query, spans in labels.spans.items()
-    }
 
 
 def first_rank(gains: Sequence[int]) -> int | None:

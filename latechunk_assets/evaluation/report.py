@@ -8,18 +8,10 @@ import jinja2
 from latechunk_assets.evaluation.plots import gain_plot, trend_plot
 from latechunk_assets.evaluation.result_tables import GAIN_COLUMN, LEGEND, sheets
 from latechunk_assets.evaluation.results import BASELINE, Evaluation
+from latechunk_assets.evaluation.systems import MEANINGS
 from latechunk_assets.evaluation.wording import points, query_count, signed_points
 
 EARLIER_EVALUATIONS_SHOWN = 11
-SYSTEMS = {
-    "naive": "Each chunk is embedded alone. The baseline.",
-    "naive+head": "Each chunk is embedded after its document's title and opening.",
-    "late": "Textbook late chunking: the document is embedded in one pass, then pooled by chunk.",
-    "focused": "Chunks are embedded with their document's head, and damped attention between them.",
-    "bm25": "Keyword search, with no model.",
-    "hybrid": "Dense and keyword scores, fused.",
-    "reranked": "The top hits, put in order by a cross-encoder.",
-}
 
 
 def html_report(evaluation: Evaluation, history: Sequence[tuple[str, float]] = ()) -> str:
@@ -38,7 +30,7 @@ def html_report(evaluation: Evaluation, history: Sequence[tuple[str, float]] = (
         sheets=sheets(evaluation),
         gain_column=GAIN_COLUMN,
         legend=LEGEND,
-        systems={name: meaning for name, meaning in SYSTEMS.items() if name in results},
+        systems={name: meaning for name, meaning in MEANINGS.items() if name in results},
         gain_plot=gain_plot(evaluation) if len(results) > 1 else "",
         trend_plot=trend_plot(trend) if history else "",
     )

@@ -14,11 +14,13 @@ from latechunk_assets.evaluation.wording import interval, points, query_count, s
 
 PROBLEMS_SHOWN = 10
 LEGEND = (
-    "Scores are points out of 100. Gain is in nDCG@10, over naive. "
+    "Scores are points out of 100. Gain is in nDCG@10, over naive. R@10 is recall. "
     "Top 5 is the share of queries with an answer among the first five hits, "
     "and Missed the share with none among the first ten."
 )
 GAIN_COLUMN = "Gain"
+INTERVAL = "95% interval"
+QUALITY_COLUMNS = ("System", "nDCG@10", GAIN_COLUMN, INTERVAL, "R@10", "MRR", "Top 5", "Missed")
 GAIN_STYLES = {"better": "green", "worse": "red"}
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|#~&$]")
 
@@ -41,9 +43,11 @@ class Sheet:
 
 
 def sheets(evaluation: Evaluation) -> list[Sheet]:
-    """Quality at each level, the verdict's level first, and then cost."""
+    """Quality at each level, the verdict's level first; what each part adds; and cost."""
     levels = dict.fromkeys(result.level for result in evaluation.results)
-    return [*(_quality_sheet(evaluation, level) for level in levels), _cost_sheet(evaluation)]
+    quality = [_quality_sheet(evaluation, level) for level in levels]
+    steps = [_steps_sheet(evaluation)] if len(evaluation.steps) > 1 else []
+    return [*quality, *steps, _cost_sheet(evaluation)]
 
 
 def terminal_table(evaluation: Evaluation) -> RenderableType:
@@ -74,16 +78,7 @@ def _quality_sheet(evaluation: Evaluation, level: str) -> Sheet:
     results = evaluation.at(level)
     return Sheet(
         title=f"By {level}, {query_count(results[BASELINE].queries)}",
-        columns=(
-            "System",
-            "nDCG@10",
-            GAIN_COLUMN,
-            "95% interval",
-            "Recall@10",
-            "MRR",
-            "Top 5",
-            "Missed",
-        ),
+        columns=QUALITY_COLUMNS,
         lines=[_quality_line(result, evaluation.live) for result in results.values()],
         notes=[
             f"† {result.system} ran on a sample of {query_count(result.queries)}, "
@@ -109,22 +104,42 @@ def _quality_line(result: Result, live: str) -> Line:
     return Line(cells, live=result.system == live, direction=gain.direction if gain else "")
 
 
+def _steps_sheet(evaluation: Evaluation) -> Sheet:
+    lines = [
+        Line(
+            cells=(step.part, step.system, signed_points(step.gain.mean), interval(step.gain)),
+            live=False,
+            direction=step.gain.direction,
+        )
+        for step in evaluation.steps
+    ]
+    columns = ("Part", "System", GAIN_COLUMN, INTERVAL)
+    return Sheet("What each part adds to those above it", columns, lines)
+
+
 def _cost_sheet(evaluation: Evaluation) -> Sheet:
     results = evaluation.at("document")
     baseline_tokens = results[BASELINE].tokens_encoded
-    lines = [
-        Line(
-            cells=(
-                _name(result, evaluation.live),
-                f"{result.tokens_encoded:,}",
-                f"{result.tokens_encoded / baseline_tokens:.2f}×" if baseline_tokens else "",
-                f"{result.query_ms:,.1f}",
-            ),
-            live=result.system == evaluation.live,
-        )
-        for result in results.values()
+
+    def cells(result: Result) -> dict[str, str]:
+        tokens, encoding = result.tokens_encoded, result.seconds_encoding
+        row = {
+            "System": _name(result, evaluation.live),
+            "Tokens to index": f"{tokens:,}",
+            "Against naive": f"{tokens / baseline_tokens:.2f}×" if baseline_tokens else "",
+        }
+        if encoding is not None:
+            row["Seconds"] = f"{encoding + (result.llm.seconds if result.llm else 0):,.1f}"
+        return row | {"ms a query": f"{result.query_ms:,.1f}"}
+
+    lines = [Line([*cells(it).values()], it.system == evaluation.live) for it in results.values()]
+    notes = [
+        f"Contextual Retrieval also took {use.calls:,} calls to a language model, which read "
+        f"{use.tokens_read:,} tokens and wrote {use.tokens_written:,}. Its seconds include their "
+        f"{use.seconds:,.1f}, as if made one at a time."
+        for use in {result.llm for result in results.values() if result.llm}
     ]
-    return Sheet("Cost", ("System", "Tokens to index", "Against naive", "ms a query"), lines)
+    return Sheet("Cost", [*cells(results[BASELINE])], lines, notes)
 
 
 def _name(result: Result, live: str) -> str:

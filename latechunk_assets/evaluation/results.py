@@ -21,7 +21,26 @@ class Gain(Frozen):
         return "better" if self.low > 0 else "worse" if self.high < 0 else "unclear"
 
 
-class Result(Frozen):
+class LlmUse(Frozen):
+    """What a language model did for a system, whether in this run or an earlier one."""
+
+    calls: int
+    tokens_read: int
+    tokens_written: int
+    seconds: float
+    """Summed over its calls."""
+
+
+class Cost(Frozen):
+    tokens_encoded: int
+    query_ms: float
+    """With the embedding of the query."""
+    seconds_encoding: float | None = None
+    """At the model's speed on a sample, which is measured to set beside a language model's time."""
+    llm: LlmUse | None = None
+
+
+class Result(Cost):
     """One system's mean metrics at one level, and its cost."""
 
     system: str
@@ -32,12 +51,36 @@ class Result(Frozen):
     """It ran on only some of the baseline's queries, and `gain` compares the two on those."""
     gain: Gain | None
     """In nDCG@10, over the baseline. None for the baseline itself."""
-    tokens_encoded: int
-    query_ms: float
 
     @property
     def ndcg(self) -> float:
         return self.metrics[NDCG]
+
+
+class Step(Frozen):
+    """What one part of the live search adds to the parts before it."""
+
+    part: str
+    system: str
+    gain: Gain
+
+
+class Rival(Frozen):
+    """A system that scored above the live one."""
+
+    system: str
+    gain: Gain
+    """Over the live one."""
+    settings: str
+    """What to change to search with it. Empty if it is only a comparison."""
+
+
+class Answer(Frozen):
+    """A labelled answer. Its text is empty if only its document or its page is labelled."""
+
+    doc_id: str
+    page: int | None = None
+    text: str = ""
 
 
 class TopHit(Frozen):
@@ -50,12 +93,15 @@ class Outcome(Frozen):
     """How one system did on one query."""
 
     ndcg: float
+    rank: int | None
+    """Of the first relevant hit, if the ranking has one."""
     top: TopHit | None
 
 
 class QueryChange(Frozen):
     query_id: str
     question: str
+    answers: tuple[Answer, ...]
     baseline: Outcome
     live: Outcome
 
@@ -68,6 +114,9 @@ class Evaluation(Frozen):
     """The level of the verdict and the headline: by passage, if the labels allow."""
     verdict: str
     results: tuple[Result, ...]
+    steps: tuple[Step, ...]
+    rivals: tuple[Rival, ...]
+    """The best first."""
     problems: tuple[str, ...]
     gained: tuple[QueryChange, ...]
     lost: tuple[QueryChange, ...]
@@ -91,6 +140,8 @@ class Evaluation(Frozen):
             "live": self.live,
             "verdict": self.verdict,
             "metrics": metrics,
+            "steps": [step.model_dump() for step in self.steps],
+            "rivals": [rival.model_dump() for rival in self.rivals],
             "problems": list(self.problems),
         }
 

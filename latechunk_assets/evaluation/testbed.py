@@ -1,24 +1,22 @@
 """The labels of a generation, and the documents on which all systems are compared."""
 
-import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.choices import Layout
 from latechunk_assets.documents.document import Document
-from latechunk_assets.embedder import Embedder
+from latechunk_assets.embedder import Embedded, Embedder
+from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.errors import UsageError
-from latechunk_assets.evaluation.comparison import Trial
 from latechunk_assets.evaluation.labels import HOW_TO_LABEL, Labels, load_labels
 from latechunk_assets.evaluation.metrics import Passage
+from latechunk_assets.evaluation.systems import Setup
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
+from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
 from latechunk_assets.store.document_rows import (
     ChunkedDocument,
     generation_documents,
@@ -27,20 +25,24 @@ from latechunk_assets.store.document_rows import (
 from latechunk_assets.store.records import Generation
 from latechunk_assets.store.tables import read_rows
 
-DEPTH = 100
+QUERIES_AT_ONCE = 256
 
 
 def require_labels(project: Project) -> None:
+    project.check_labels_path()
     if not project.label_files:
-        path = project.settings.eval.path
-        cause = f"No labels at {path}" if path else "No labels are set"
-        raise UsageError(f"{cause}: {HOW_TO_LABEL}, and name it as path under [eval].")
+        raise UsageError(f"No labels are set: {HOW_TO_LABEL}, and name it as path under [eval].")
 
 
 @dataclass(frozen=True)
 class Testbed:
     project: Project
     generation: Generation
+
+    @property
+    def setup(self) -> Setup:
+        search = self.project.settings.search
+        return Setup(self.generation.recipe.embedding.method, search.mode, search.rerank)
 
     @cached_property
     def labels(self) -> Labels:
@@ -75,30 +77,33 @@ class Testbed:
         return list(generation_documents(self.project.state, self.generation, self.doc_ids))
 
     @cached_property
-    def query_vectors(self) -> Floats:
-        queries = list(self.labels.queries.values())
-        with progress("Embedding queries", len(queries), "queries") as bar:
-            return self.embedder.embed_labelled_queries(queries, bar.update)
+    def copies(self) -> Mapping[str, tuple[str, ...]]:
+        """For each document that a search shows in place of others, those others."""
+        return copies_among(groups_of_copies(self.project.state, self.generation), self.doc_ids)
 
-    def embed(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[Floats]:
+    @cached_property
+    def queries(self) -> dict[str, Query]:
+        """In a fixed random order, so that the first few are a fair sample."""
+        texts = self.labels.queries
+        ids, embedded = sorted(texts, key=lambda id_: fingerprint(texts[id_])), []
+        with progress("Embedding queries", len(ids), "queries") as bar:
+            for start in range(0, len(ids), QUERIES_AT_ONCE):
+                batch = [texts[id_] for id_ in ids[start : start + QUERIES_AT_ONCE]]
+                embedded += self.embedder.queries(batch)
+                bar.update(len(batch))
+        return dict(zip(ids, embedded, strict=True))
+
+    def originals(self, documents: Iterable[ChunkedDocument]) -> list[ChunkedDocument]:
+        hidden = {doc_id for copies in self.copies.values() for doc_id in copies}
+        return [each for each in documents if each.document.doc_id not in hidden]
+
+    def embed(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[list[bytes]]:
+        return (each.codes for each in self.embedded(documents, layout))
+
+    def embedded(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[Embedded]:
         chunks = sum(len(each.chunk_rows) for each in documents)
         with progress(f"Embedding ({layout})", chunks, "chunks") as bar:
-            yield from (each.vectors for each in self.embedder.embed(documents, layout, bar.update))
-
-    def dense_trial(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Trial:
-        """Exact search over the vectors that a layout gives these documents."""
-        dimensions = self.generation.recipe.embedding.dimensions
-        queries, chunks = unit_length(self.query_vectors, dimensions), passages(documents)
-        tokens_before = self.embedder.usage.tokens_needed
-        vectors = unit_length(np.concatenate(list(self.embed(documents, layout))), dimensions)
-        started = time.perf_counter()
-        best = [np.argsort(-(vectors @ query), kind="stable")[:DEPTH].copy() for query in queries]
-        query_ms = (time.perf_counter() - started) * 1000 / len(queries)
-        rankings = ([chunks[number] for number in numbers] for numbers in best)
-        tokens = self.embedder.usage.tokens_needed - tokens_before
-        return Trial(
-            layout, dict(zip(self.labels.queries, rankings, strict=True)), tokens, query_ms
-        )
+            yield from self.embedder.embed(documents, layout, bar.update)
 
     def _read_documents(self, doc_ids: Collection[str]) -> Mapping[str, Document]:
         documents = generation_documents(self.project.state, self.generation, doc_ids)

@@ -1,10 +1,9 @@
 """Figures and findings in plain words. A point is a hundredth of a score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from latechunk_assets.evaluation.results import BASELINE, Gain, Result
+from latechunk_assets.evaluation.results import BASELINE, Gain, Result, Rival, Step
 
-DENSE_METHODS = ("naive+head", "late", "focused")
 FEW_QUERIES = 30
 
 
@@ -24,29 +23,46 @@ def query_count(count: int) -> str:
     return f"{count:,} {'query' if count == 1 else 'queries'}"
 
 
-def verdict(results: Mapping[str, Result], live: str) -> str:
-    """How the live system and the best dense method compare with the baseline, at one level."""
+def verdict(
+    results: Mapping[str, Result],
+    live: str,
+    steps: Sequence[Step],
+    rivals: Sequence[Rival],
+    model_labelled: int,
+) -> str:
+    """How the live system compares with the baseline, thanks to what, and what beats it."""
     baseline = results[BASELINE]
     opening = f"By {baseline.level} nDCG@10 on {query_count(baseline.queries)}"
     sentences = [f"{opening}, your search ({live}) {_against_baseline(results[live])}."]
-
-    gains = {
-        name: gain.mean
-        for name in DENSE_METHODS
-        if name in results and (gain := results[name].gain)
-    }
-    best = max(gains, key=gains.__getitem__, default=live)
-    if best != live:
-        sentences.append(
-            f"The best dense method that uses context, {best}, {_against_baseline(results[best])}."
-        )
-    elif len(gains) > 1:
-        sentences.append("No other dense method that uses context scores higher.")
-    if gains and gains[best] < 0:
-        sentences.append("Among dense methods, naive chunking scores highest here.")
+    if len(steps) > 1:
+        sentences.append(f"Its parts add, in turn: {'; '.join(map(_addition, steps))}.")
+    sentences += _about_rivals(rivals)
     if results[live].queries < FEW_QUERIES:
         sentences.append("With so few queries, take this as a hint, and label more.")
+    if model_labelled:
+        sentences.append(f"A model wrote {model_labelled:,} of the questions, which are unchecked.")
     return " ".join(sentences)
+
+
+def _addition(step: Step) -> str:
+    doubt = " (may be chance)" if step.gain.direction == "unclear" and step.gain.mean else ""
+    return f"{step.part} {signed_points(step.gain.mean)}{doubt}"
+
+
+def _about_rivals(rivals: Sequence[Rival]) -> list[str]:
+    """The best that clearly wins, and the best that clearly wins and can be set, if another."""
+    if not rivals:
+        return ["No compared system scores higher."]
+    winners = [rival for rival in rivals if rival.gain.direction == "better"]
+    named = {it.system: it for it in winners[:1] + [it for it in winners if it.settings][:1]}
+    return [
+        f"The system {it.system} beats your search by {points(it.gain.mean)} points "
+        f"(95% interval {interval(it.gain)}){f': set {it.settings}' if it.settings else ''}."
+        for it in named.values()
+    ] or [
+        f"No compared system clearly beats yours; {rivals[0].system} is ahead by "
+        f"{points(rivals[0].gain.mean)} points, which may be chance."
+    ]
 
 
 def _against_baseline(result: Result) -> str:

@@ -6,6 +6,7 @@ import pytest
 from support import prose
 
 SYSTEMS = {"naive", "naive+head", "late", "focused", "bm25", "hybrid", "reranked"}
+SYSTEMS |= {"naive+bm25", "naive+head+bm25", "fused"}
 
 
 @pytest.fixture
@@ -28,6 +29,9 @@ def test_every_system_is_compared_and_the_result_is_kept(labelled):
     assert metrics["bm25"]["passage"]["ndcg@10"] == metrics["bm25"]["document"]["mrr"] == 1
     assert metrics["bm25"]["passage"]["gain"]["low"] > 0
     assert metrics["reranked"]["passage"]["queries"] == 2
+    assert [step["system"] for step in result["steps"]] == [
+        *("naive+bm25", "naive+head+bm25", "fused", "hybrid")
+    ]
     assert "labels.csv" in result["problems"][0]
     assert "<svg" in Path(result["report"]).read_text()
     kept = labelled.json("sql", "SELECT DISTINCT system FROM evaluations")

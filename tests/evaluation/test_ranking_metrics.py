@@ -8,7 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from latechunk_assets.evaluation.labels import Labels, Span
-from latechunk_assets.evaluation.metrics import Passage, relevant_chunks, score_rankings
+from latechunk_assets.evaluation.metrics import Judge, Passage
+
+
+def score_rankings(labels, chunks, rankings):
+    return Judge(labels, chunks).score(rankings)
+
+
+def relevant_chunks(labels, chunks):
+    [span] = labels.spans["q"]
+    return {"q": {it.chunk_id for it in Judge(labels, chunks).chunks_of(span)}}
 
 
 def chunk(doc_id, start, end):

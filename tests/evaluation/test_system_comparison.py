@@ -9,23 +9,26 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from latechunk_assets.errors import UsageError
-from latechunk_assets.evaluation.comparison import Evaluation, Trial, compare, paired_gain
+from latechunk_assets.evaluation.comparison import Trial, compare, paired_gain
 from latechunk_assets.evaluation.labels import Labels, Span
-from latechunk_assets.evaluation.metrics import Passage
+from latechunk_assets.evaluation.metrics import Judge, Passage
 from latechunk_assets.evaluation.plots import gain_plot
 from latechunk_assets.evaluation.report import html_report
 from latechunk_assets.evaluation.result_tables import markdown_table, terminal_table
+from latechunk_assets.evaluation.results import Cost, Evaluation
+from latechunk_assets.evaluation.systems import Setup
 from latechunk_assets.terminal import printable
 
 AWKWARD = "<b>x</b> [red]y[/red] a|b *c* \x1b[32m \ud83d"
 RIGHT = Passage("right", "a", 0, 10, "the answer")
 WRONG = Passage("wrong", AWKWARD, 0, 10, AWKWARD)
+COST = Cost(tokens_encoded=1_234_567, query_ms=12.5)
 QUERIES = [f"q{number}" for number in range(40)]
 
 
 def trial(system, solved, queries=QUERIES):
     rankings = {query: [RIGHT] if query in solved else [WRONG] for query in queries}
-    return Trial(system, rankings, tokens_encoded=1_234_567, query_ms=12.5)
+    return system, Trial(rankings, COST)
 
 
 def evaluate(*trials, live, with_spans=QUERIES):
@@ -35,8 +38,11 @@ def evaluate(*trials, live, with_spans=QUERIES):
         spans={query: [Span("a", 0, 5)] for query in with_spans},
         problems=[AWKWARD] * 12,
     )
-    trials = [trial("naive", QUERIES[:20]), *trials]
-    return compare(labels, [RIGHT, WRONG], trials, live=live, about={"model": AWKWARD, "n": 3})
+    trials = dict([trial("naive", QUERIES[:20]), *trials])
+    modes = {"hybrid": "hybrid", "reranked": "hybrid", "bm25": "keyword"}
+    method = "focused" if live in modes else live
+    setup = Setup(method, modes.get(live, "dense"), rerank=live == "reranked")
+    return compare(Judge(labels, [RIGHT, WRONG]), trials, setup, {"model": AWKWARD, "n": 3})
 
 
 def on_terminal(evaluation):
@@ -84,7 +90,10 @@ def test_swapping_the_systems_mirrors_the_gain(pairs):
     ("solved", "phrases"),
     [
         (QUERIES[:30], ["beats naive chunking by 25.0 points"]),
-        (QUERIES[:10], ["loses to naive chunking by 25.0 points", "naive chunking scores highest"]),
+        (
+            QUERIES[:10],
+            ["loses to naive chunking by 25.0 points", 'set embedding.method = "naive".'],
+        ),
         (QUERIES[:21], ["cannot be told apart from naive chunking (+2.5 points"]),
     ],
 )
@@ -94,9 +103,54 @@ def test_the_verdict_is_plain_whoever_wins(solved, phrases):
     assert all(phrase in verdict for phrase in phrases), verdict
 
 
-def test_the_verdict_names_the_best_dense_method(evaluation):
-    assert "your search (hybrid) beats" in evaluation.verdict
-    assert ", focused, beats naive chunking by 25.0" in evaluation.verdict
+def test_the_verdict_credits_each_part_with_its_own_gain():
+    evaluation = evaluate(
+        trial("naive+bm25", QUERIES[:30]),
+        trial("naive+head+bm25", QUERIES[:31]),
+        trial("fused", QUERIES[:31]),
+        trial("hybrid", QUERIES[:38]),
+        live="hybrid",
+    )
+
+    assert (
+        "keywords +25.0; the head +2.5 (may be chance); context in the vectors +0.0; "
+        "context in the scoring +17.5. No compared system scores higher."
+    ) in evaluation.verdict
+    assert sum(step.gain.mean for step in evaluation.steps) == pytest.approx(0.45)
+    assert "What each part adds" in on_terminal(evaluation)
+
+
+def test_a_part_that_was_not_measured_alone_is_named_with_the_next():
+    evaluation = evaluate(trial("naive+bm25", QUERIES), trial("hybrid", QUERIES), live="hybrid")
+
+    assert evaluation.steps[1].part == "the head + context in the vectors + context in the scoring"
+
+
+@pytest.mark.parametrize(
+    ("live", "winner", "advice"),
+    [
+        ("hybrid", "bm25", ': set search.mode = "keyword".'),
+        ("hybrid", "late", ': set embedding.method = "late" and search.mode = "dense".'),
+        ("hybrid", "reranked", ": set search.rerank = true."),
+        ("reranked", "hybrid", ": set search.rerank = false."),
+        ("focused", "hybrid", ': set search.mode = "hybrid".'),
+        ("hybrid", "contextual+bm25", "."),
+    ],
+)
+def test_the_verdict_says_what_beats_the_live_search_and_how_to_get_it(live, winner, advice):
+    verdict = evaluate(trial(live, QUERIES[:30]), trial(winner, QUERIES), live=live).verdict
+
+    assert f"{winner} beats your search by 25.0 points" in verdict
+    assert verdict.endswith(f"){advice}")
+
+
+def test_a_lead_that_may_be_chance_is_not_recommended():
+    trials = trial("hybrid", QUERIES[:30]), trial("bm25", QUERIES[:31])
+
+    verdict = evaluate(*trials, live="hybrid").verdict
+
+    assert "bm25 is ahead by 2.5 points, which may be chance" in verdict
+    assert "search.mode" not in verdict
 
 
 def test_a_small_sample_is_called_one():
@@ -122,6 +176,16 @@ def test_the_biggest_changes_show_each_sides_top_passage(evaluation):
     best = evaluation.gained[0]
     assert (best.live.top.text, best.live.top.relevant) == ("the answer", True)
     assert not best.baseline.top.relevant
+
+
+def test_a_lost_query_shows_its_answer_and_where_each_side_ranks_it():
+    late = Trial({query: [WRONG, WRONG, RIGHT] for query in QUERIES}, COST)
+
+    evaluation = evaluate(("late", late), live="late")
+
+    lost = evaluation.lost[0]
+    assert (lost.answers[0].text, lost.baseline.rank, lost.live.rank) == ("the a", 1, 3)
+    assert "the answer is at rank 3" in html_report(evaluation)
 
 
 @pytest.mark.parametrize(
@@ -179,13 +243,13 @@ def test_the_report_keeps_text_as_text_and_links_to_nothing(evaluation):
 def test_the_plot_places_systems_by_their_gain(evaluation):
     dots = ElementTree.fromstring(gain_plot(evaluation)).findall(".//{*}circle")
 
-    late, focused, hybrid, reranked = (float(dot.get("cx")) for dot in dots)
-    assert 0 < late < focused < hybrid < reranked < 640
+    reranked, hybrid, focused, late = (float(dot.get("cx").removesuffix("%")) for dot in dots)
+    assert 0 < late < focused < hybrid < reranked < 100
 
 
-@pytest.mark.parametrize("others", [[], [Trial("bm25", {"q0": []}, 0, 0.0)]])
+@pytest.mark.parametrize("others", [[], [("bm25", Trial({"q0": []}, COST))]])
 def test_every_output_copes_with_next_to_nothing(others):
-    evaluation = evaluate(*others, live=others[0].system if others else "naive")
+    evaluation = evaluate(*others, live=others[0][0] if others else "naive")
 
     assert "By passage, 40 queries" in on_terminal(evaluation)
     assert "By passage, 40 queries" in markdown_table(evaluation)

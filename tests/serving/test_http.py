@@ -3,11 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from served_samples import TOKEN
 from support import prose, wait_for
 
 from latechunk_assets.encoding.networks.encoder import Encoder
-
-TOKEN = "a-token-for-the-tests"
 
 
 def test_the_reply_is_that_of_the_command(zoo, serve):

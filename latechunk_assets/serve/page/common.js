@@ -1,4 +1,4 @@
-// Asking the server, and showing its replies as text.
+// Making elements, and wording things.
 
 export const find = (selector) => document.querySelector(selector);
 
@@ -12,40 +12,21 @@ export function element(tag, properties, ...children) {
 export const count = (number, noun) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-export const place = (chunk) => chunk.doc_id + (chunk.page ? `, page ${chunk.page}` : "");
-
-export function say(text, { isError = false } = {}) {
-  find("#message").textContent = text;
-  find("#message").classList.toggle("error", isError);
+// A row of a JSONL file has an id of its own, which does not tell the file.
+export function place({ doc_id, path, page, page_end }) {
+  const name = doc_id.startsWith(path) ? doc_id : `${path} › ${doc_id}`;
+  if (!page) return name;
+  return page_end > page ? `${name}, pages ${page}–${page_end}` : `${name}, page ${page}`;
 }
 
-export function report(error) {
-  if (error.name !== "AbortError") say(error.message, { isError: true });
+export function say(where, text, { isError = false } = {}) {
+  where.textContent = text;
+  where.classList.toggle("error", isError);
 }
 
-const pending = new Map();
-
-// A request cancels the last of its kind, so that a slow reply never replaces a newer one.
-export async function ask(route, parameters = {}, kind = route) {
-  pending.get(kind)?.abort();
-  const { signal } = pending.set(kind, new AbortController()).get(kind);
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const url = `api/${route}?${new URLSearchParams(parameters)}`;
-  const response = await fetch(url, { headers, signal }).catch((error) => {
-    throw signal.aborted ? error : new Error("The server does not answer. Is it still running?");
-  });
-  if (response.ok) return response.json();
-  if (response.status === 401) {
-    showLock(true);
-    throw new Error(token ? "That is not this server's token." : "This server needs its token.");
-  }
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Error(detail ?? `The server answered with status ${response.status}.`);
-}
-
-export function showLock(isLocked) {
-  find("#unlock").hidden = !isLocked;
-  find("#search").hidden = isLocked;
-  find(isLocked ? "#unlock input" : "#search input").focus();
-}
+// Each part of the page has its own line for errors, so that they appear where the user looks.
+export const reportIn = (where) => (error) => {
+  if (error.name === "AbortError") return;
+  say(where, error.message, { isError: true });
+  where.scrollIntoView({ block: "nearest" });
+};

@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 from latechunk_assets.errors import needs_extra
+from latechunk_assets.retrieval.frameworks import hit_metadata
 from latechunk_assets.retrieval.index import Index, Options, search_options
 
 with needs_extra("langchain"):
@@ -24,7 +25,10 @@ class LatechunkRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun
     ) -> list[Document]:
+        hits = self.index.search(query, **self.options)
         return [
-            Document(hit.passage, id=hit.chunk_id, metadata=hit.source | {"score": hit.score})
-            for hit in self.index.search(query, **self.options)
+            Document(
+                it.passage, id=it.chunk_id, metadata=hit_metadata(it, hits) | {"score": it.score}
+            )
+            for it in hits
         ]

@@ -4,7 +4,8 @@ import asyncio
 from typing import Unpack
 
 from latechunk_assets.errors import needs_extra
-from latechunk_assets.retrieval.hits import Hit
+from latechunk_assets.retrieval.frameworks import hit_metadata
+from latechunk_assets.retrieval.hits import Hit, Hits
 from latechunk_assets.retrieval.index import Index, Options, search_options
 
 with needs_extra("llamaindex"):
@@ -28,17 +29,18 @@ class LatechunkRetriever(BaseRetriever):
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         hits = self._index.search(query_bundle.query_str, **self._options)
-        return [NodeWithScore(node=_node(hit), score=hit.score) for hit in hits]
+        return [NodeWithScore(node=_node(hit, hits), score=hit.score) for hit in hits]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await asyncio.to_thread(self._retrieve, query_bundle)
 
 
-def _node(hit: Hit) -> TextNode:
+def _node(hit: Hit, hits: Hits) -> TextNode:
+    metadata = hit_metadata(hit, hits)
     return TextNode(
         id_=hit.chunk_id,
         text=hit.passage,
-        metadata=hit.source,
-        excluded_llm_metadata_keys=[key for key in hit.source if key != "citation"],
+        metadata=metadata,
+        excluded_llm_metadata_keys=[key for key in metadata if key != "citation"],
         relationships={NodeRelationship.SOURCE: RelatedNodeInfo(node_id=hit.doc_id)},
     )

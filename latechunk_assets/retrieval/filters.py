@@ -76,7 +76,7 @@ def _patterns(paths: Paths) -> tuple[str, ...]:
     if not all(isinstance(it, str | os.PathLike) for it in patterns):
         raise UsageError("`paths` is a list of patterns, such as ['contracts/', '*.pdf'].")
     # Bytes of another encoding reach us from a shell as lone surrogates.
-    return tuple(str(it).encode(errors="replace").decode() for it in patterns)
+    return tuple(str(it).encode(errors="replace").decode().strip() for it in patterns)
 
 
 def _condition(key: str, wanted: Any) -> Condition:

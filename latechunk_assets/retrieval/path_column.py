@@ -5,20 +5,21 @@ pathspec translates the patterns, and Arrow runs them: in linear time, whatever 
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from latechunk_assets.documents.listing import path_patterns
+from latechunk_assets.documents.patterns import expressions, folded
 from latechunk_assets.errors import UsageError
 from latechunk_assets.retrieval.metadata_column import Mask
 
 # Many more would outgrow the memory that Arrow gives one expression.
 PATTERNS_AT_ONCE = 50
-_BRACKET = re.compile(r"(?<!\\)[\[\]]")
+PATTERNS_KEPT = 10_000
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P<\w+>")
 
 
@@ -29,32 +30,30 @@ class PathColumn:
 
     @classmethod
     def of(cls, paths: Iterable[str]) -> "PathColumn":
-        return cls(pa.array(map(_folded, paths), pa.large_string()))
+        return cls(pa.array(map(folded, paths), pa.large_string()))
 
     def among(self, chosen: Mask) -> "PathColumn":
         return self if chosen.all() else PathColumn(self._paths.filter(chosen))
 
     def matching(self, patterns: Sequence[str]) -> Mask:
         wanted = [self._reading(it) for it in patterns if not it.startswith("!")]
-        unwanted = [each for it in patterns if it.startswith("!") for each in _all_readings(it[1:])]
-        return self._any(wanted) & ~self._any(unwanted)
+        unwanted = [each for it in patterns if it.startswith("!") for each in _readings(it)]
+        return self._any(filter(None, wanted)) & ~self._any(unwanted)
 
     def unmatched(self, patterns: Sequence[str]) -> Iterator[str]:
         """The patterns that match no path."""
-        readings = {it: _all_readings(it.removeprefix("!")) for it in patterns}
-        near = self.among(self._any([each for own in readings.values() for each in own]))
-        return (pattern for pattern, own in readings.items() if not near._any(own).any())
+        near = self.among(self._any(chain.from_iterable(map(_readings, patterns))))
+        return (it for it in dict.fromkeys(patterns) if not near._any(_readings(it)).any())
 
-    def _reading(self, pattern: str) -> str:
+    def _reading(self, pattern: str) -> str | None:
         """Brackets are part of a name if a file is so named, and otherwise a set of characters."""
-        literal = _literal(pattern)
-        return literal if literal == pattern or self._any([literal]).any() else pattern
+        loosest, *others = _readings(pattern) or [None]
+        return next((it for it in reversed(others) if it and self._any([it]).any()), loosest)
 
-    def _any(self, patterns: Sequence[str]) -> Mask:
-        found = np.zeros(len(self._paths), np.bool_)
-        expressions = list(dict.fromkeys(filter(None, map(_expression, patterns))))
-        for start in range(0, len(expressions), PATTERNS_AT_ONCE):
-            either = "(?s)" + "|".join(expressions[start : start + PATTERNS_AT_ONCE])
+    def _any(self, readings: Iterable[str]) -> Mask:
+        found, readings = np.zeros(len(self._paths), np.bool_), list(dict.fromkeys(readings))
+        for start in range(0, len(readings), PATTERNS_AT_ONCE):
+            either = "(?s)" + "|".join(readings[start : start + PATTERNS_AT_ONCE])
             try:
                 matches = pc.match_substring_regex(self._paths, either)
             except pa.ArrowInvalid:
@@ -63,24 +62,7 @@ class PathColumn:
         return found
 
 
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path.lower())
-
-
-def _literal(pattern: str) -> str:
-    return _BRACKET.sub(r"\\\g<0>", pattern)
-
-
-def _all_readings(pattern: str) -> list[str]:
-    return [pattern, _literal(pattern)]
-
-
-def _expression(pattern: str) -> str | None:
-    # Here `#` begins a name, not a comment.
-    line = re.sub("^[#!]", r"\\\g<0>", _folded(pattern).removeprefix("./"))
-    try:
-        patterns = path_patterns([line.replace("//", "/")])
-    except (UsageError, re.error):
-        raise UsageError(f"{pattern!r} is no path pattern. Write it as in .gitignore.") from None
-    regex = next((it.regex for it in patterns.patterns), None) if patterns else None
-    return regex and _GROUP_NAME.sub("(?:", regex.pattern)
+@lru_cache(PATTERNS_KEPT)
+def _readings(pattern: str) -> tuple[str, ...]:
+    """Groups lose their names, which may not repeat in one expression."""
+    return tuple(_GROUP_NAME.sub("(?:", it) for it in expressions(pattern.removeprefix("!")))

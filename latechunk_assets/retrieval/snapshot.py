@@ -91,6 +91,12 @@ class Snapshot:
             raise _no_document(doc_id)
         return self._directory.describe(doc_id)
 
+    def file_sha256(self, doc_id: str) -> str | None:
+        """Of the file that a document was read from, as it was then."""
+        path, table = self.describe(doc_id).path, self._shard_of(doc_id).raw_documents.files_table
+        rows = read_rows(self.project.state, table, ["sha256"], path=[path])
+        return next((row["sha256"] for row in rows), None)
+
     def chunk(self, chunk_id: str) -> tuple[Document, StoredChunk]:
         row = self._chunk_row(chunk_id)
         document = self.document(row["doc_id"])

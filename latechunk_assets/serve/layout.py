@@ -24,7 +24,7 @@ _ITEM = re.compile(r"([ \t]*)([-*+•◦▪■●‣]|\(?(?:\d{1,3}|[a-z])\)|\d{
 _BAR = re.compile(r"(?<!\\)\|")
 _SPACED_BAR = re.compile(r"(?:^| )\|(?: |$)")
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*$")
-_RULE = re.compile(r"(?=.*(?:-\s*\||\|\s*:?-|[-=*_]{3}))[-=*_|:\s]+$")
+_RULE = re.compile(r"(?=[-=*_|:\s]+$).*(?:-:? ?\||\| ?:?-|[-=*_]{3})")
 _OPENING = re.compile(r" {0,3}(?:(?P<heading>#{1,6} +)|(?P<quote>(?:> ?)+))")
 _INLINE = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 _STYLES: dict[str, Style] = {"strong": "strong", "em": "em", "s": "s"}

@@ -31,7 +31,7 @@ def original(snapshot: Snapshot, document: Document) -> StreamingResponse:
     if not has_original(snapshot, document):
         raise HTTPException(404, "This document is only a part of its file, which is not served.")
     path = snapshot.describe(document.doc_id).path
-    copy = _checked_copy(snapshot, path, snapshot.lineage(document.doc_id)["document"]["sha256"])
+    copy = _checked_copy(snapshot, path, snapshot.file_sha256(document.doc_id))
     kind, place = "application/octet-stream", "attachment"
     if path.lower().endswith(".pdf"):
         kind, place = "application/pdf", "inline"
@@ -41,7 +41,7 @@ def original(snapshot: Snapshot, document: Document) -> StreamingResponse:
     return StreamingResponse(_pieces(copy), media_type=kind, headers=headers)
 
 
-def _checked_copy(snapshot: Snapshot, path: str, sha256: str) -> IO[bytes]:
+def _checked_copy(snapshot: Snapshot, path: str, sha256: str | None) -> IO[bytes]:
     """What is sent is what was checked, whatever is written or linked in the file's place."""
     with ExitStack() as unless_sent:
         copy = unless_sent.enter_context(tempfile.TemporaryFile())

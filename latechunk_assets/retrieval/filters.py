@@ -110,9 +110,3 @@ def _text(key: str, value: Any) -> str:
 
 def _is_list(value: object) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
-
-
-def allowed_documents(state: Any, generation: Any, options: Any) -> frozenset[str] | None:
-    from latechunk_assets.retrieval.directory import Directory
-
-    return Directory(state, generation).allowed(options)

@@ -70,7 +70,7 @@ class Follower:
             if self._is_kept_warm or self._current.is_warm:
                 newest.warm_up()
             if self._is_kept_warm:
-                newest.directory.load()
+                newest.searcher.directory.load()
             self._current = newest
         except Exception as error:  # Whatever is wrong with the new one, the old one still works.
             self._retry_at = time.monotonic() + SECONDS_BETWEEN_RETRIES

@@ -83,7 +83,8 @@ class Index:
 
     def embed_query(self, query: str) -> Floats:
         """The unit-length vector to search this index's vectors with, wherever they are stored."""
-        return self.snapshot().embed_query(query)
+        snapshot = self.snapshot()
+        return snapshot.vector(snapshot.embed(query))
 
     @contextmanager
     def kept_warm(self) -> Iterator[Self]:

@@ -21,16 +21,15 @@ class MetadataColumn:
     def __init__(self, documents: int, values: dict[int, Any]) -> None:
         """`values` has what each document holds under the key, by the document's number."""
         self._size = documents
-        self._codes: dict[str, int] = {}
-        self._fractions: dict[float, int] = {}
+        self._codes: dict[str | float, int] = {}
         holders, codes = [], []
         for document, value in values.items():
             for item in _items(value):
-                code = self._codes.setdefault(as_text(item), len(self._codes))
-                if isinstance(item, float) and not item.is_integer():
-                    self._fractions[item] = code
+                is_fraction = isinstance(item, float) and not item.is_integer()
+                kept = item if is_fraction else as_text(item)
+                codes.append(self._codes.setdefault(kept, len(self._codes)))
                 holders.append(document)
-                codes.append(code)
+        self._texts = list(map(str, self._codes))
         self._holders, self._held = np.array(holders, np.intp), np.array(codes, np.intp)
 
     def meeting(self, condition: Condition) -> Mask:
@@ -47,7 +46,7 @@ class MetadataColumn:
     def counts(self, documents: Mask) -> dict[str, int]:
         """How many of these documents have each value."""
         counts = np.bincount(self._held[documents[self._holders]], minlength=len(self._codes))
-        return {text: it for text, it in zip(self._codes, counts.tolist(), strict=True) if it}
+        return {text: it for text, it in zip(self._texts, counts.tolist(), strict=True) if it}
 
     def is_held_by(self, documents: Mask) -> bool:
         return bool(documents[self._holders].any())
@@ -55,7 +54,7 @@ class MetadataColumn:
     def _equal(self, value: str) -> Mask:
         """1.50 finds the number 1.5, but not the text "1.5". A day finds the times within it."""
         equal = np.zeros(len(self._codes), np.bool_)
-        for code in (self._codes.get(value), self._fractions.get(as_number(value) or 0)):
+        for code in (self._codes.get(value), self._codes.get(as_number(value) or 0)):
             if code is not None:
                 equal[code] = True
         if as_period(value):
@@ -80,11 +79,11 @@ class MetadataColumn:
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return np.array(list(map(as_number, self._codes)), np.float64)  # None becomes NaN.
+        return np.array(list(map(as_number, self._texts)), np.float64)  # None becomes NaN.
 
     @cached_property
     def _times(self) -> tuple[Numbers, Numbers]:
-        periods = [as_period(text) if "-" in text else None for text in self._codes]
+        periods = [as_period(text) if "-" in text else None for text in self._texts]
         starts = [it.start if it else math.nan for it in periods]
         offsets = [(it and it.offset) or 0 for it in periods]
         return np.array(starts, np.float64), np.array(offsets, np.float64)

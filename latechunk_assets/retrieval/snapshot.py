@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.documents.document import Document
+from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.errors import UsageError
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.directory import Description, Directory
+from latechunk_assets.retrieval.directory import Description
 from latechunk_assets.retrieval.filters import Scope
 from latechunk_assets.retrieval.hits import CHUNK_COLUMNS, Hits, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions, check_neighbours, checked_query
@@ -19,7 +20,6 @@ from latechunk_assets.store.document_rows import chunked_documents, document_fro
 from latechunk_assets.store.records import Generation, Problem, Shard, shard_of
 from latechunk_assets.store.tables import Row, read_rows
 
-_ANY_QUERY = ["warm up"]
 # Threads that arrive together would each load the model.
 _LOADING = threading.Lock()
 
@@ -30,7 +30,6 @@ class OpenGeneration:
     def __init__(self, project: Project, generation: Generation) -> None:
         self.project, self.generation = project, generation
         self.searcher = Searcher(project, generation)
-        self.directory = Directory(project.state, generation)
         self.is_warm = False
 
     def warm_up(self) -> None:
@@ -39,8 +38,8 @@ class OpenGeneration:
             return
         with _LOADING:
             if not self.is_warm:
-                vectors = self.searcher.embedder.embed_queries(_ANY_QUERY)
-                list(self.searcher.search(_ANY_QUERY, SearchOptions(k=1, mode="hybrid"), vectors))
+                queries = self.searcher.embedder.queries(["warm up"])
+                list(self.searcher.search(queries, SearchOptions(k=1, mode="hybrid")))
                 self.is_warm = True
 
 
@@ -50,33 +49,33 @@ class Snapshot:
     def __init__(self, opened: OpenGeneration, scope: Scope = ()) -> None:
         self.project, self.generation, self.scope = opened.project, opened.generation, scope
         self.warm_up = opened.warm_up
-        self._searcher, self._directory = opened.searcher, opened.directory
+        self._searcher, self._directory = opened.searcher, opened.searcher.directory
 
-    def search(
-        self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
-    ) -> list[Hits]:
-        queries = list(map(checked_query, queries))
+    def search(self, queries: Sequence[str | Query], options: SearchOptions) -> list[Hits]:
+        queries = [checked_query(it) if isinstance(it, str) else it for it in queries]
         if (options.mode or self.project.settings.search.mode) != "keyword":
             self.warm_up()
-        return list(self.search_lazily(queries, options, vectors))
+        return list(self.search_lazily(queries, options))
 
     def search_lazily(
-        self, queries: Sequence[str], options: SearchOptions, vectors: Floats | None = None
+        self, queries: Sequence[str | Query], options: SearchOptions
     ) -> Iterator[Hits]:
         """For one thread, since the model is loaded without a lock."""
         notes = self.notes(options)
-        for hits in self._searcher.search(queries, self._bound(options), vectors):
+        for hits in self._searcher.search(queries, self._bound(options)):
             yield Hits(hits, weak=hits.weak, notes=(*hits.notes, *notes))
 
     def notes(self, options: SearchOptions) -> tuple[str, ...]:
         """Which of a request's filters match nothing."""
         return self._directory.notes(self._bound(options))
 
-    def embed_query(self, query: str) -> Floats:
-        query = checked_query(query)
+    def embed(self, text: str) -> Query:
+        text = checked_query(text)
         self.warm_up()
-        vector = self._searcher.embedder.embed_queries([query])[0]
-        return unit_length(vector, self.generation.recipe.embedding.dimensions)
+        return self._searcher.embedder.queries([text])[0]
+
+    def vector(self, query: Query) -> Floats:
+        return unit_length(query.vector, self.generation.recipe.embedding.dimensions)
 
     def document(self, doc_id: str) -> Document:
         table = self._shard_of(doc_id).raw_documents.table

@@ -13,6 +13,7 @@ import numpy as np
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.testbed import Testbed
+from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
 from latechunk_assets.retrieval.hits import Hit, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot, stored_chunk
@@ -47,17 +48,19 @@ class Baseline:
             if found
             else set()
         )
+        self._copies = groups_of_copies(snapshot.project.state, snapshot.generation)
         self._vectors = np.concatenate([vectors for _, vectors in found]) if found else None
 
     def compare(self, snapshot: Snapshot, query: str, options: SearchOptions) -> Comparison | None:
         if self._vectors is None:
             return None
         allowed = set(snapshot.doc_ids(options)) - self._empty
-        compared, vector = self._doc_ids & allowed, snapshot.embed_query(query)
-        [hits] = snapshot.search([query], replace(options, doc_ids=compared), vector[np.newaxis])
-        scores = self._vectors @ vector
+        compared, embedded = self._doc_ids & allowed, snapshot.embed(query)
+        [hits] = snapshot.search([embedded], replace(options, doc_ids=compared))
+        shown = compared.difference(*copies_among(self._copies, compared).values())
+        scores = self._vectors @ snapshot.vector(embedded)
         ranked = (int(it) for it in np.argsort(-scores, kind="stable"))
-        best = islice((it for it in ranked if self._chunks[it].doc_id in compared), options.k)
+        best = islice((it for it in ranked if self._chunks[it].doc_id in shown), options.k)
         naive = [_hit(snapshot, self._chunks[number], float(scores[number])) for number in best]
         notes = (*hits.notes, *self._left_out(allowed - compared))
         method = snapshot.generation.recipe.embedding.method
@@ -109,13 +112,7 @@ def _some(doc_ids: set[str]) -> str:
 
 
 def _cached_naive_vectors(testbed: Testbed) -> Iterator[tuple[ChunkedDocument, Floats]]:
-    embedder, recipe = testbed.embedder, testbed.generation.recipe
-    keys = [
-        list(map(recipe.model.window_key, embedder.windows(source, "naive")))
-        for source in testbed.documents
-    ]
-    cached = embedder.cache.load(key for own in keys for key in own)
-    for source, own in zip(testbed.documents, keys, strict=True):
-        if own and all(key in cached for key in own):
-            vectors = np.concatenate([cached[key] for key in own])
-            yield source, unit_length(vectors, recipe.embedding.dimensions)
+    dimensions = testbed.generation.recipe.embedding.dimensions
+    with_text = (source for source in testbed.documents if source.chunk_rows)
+    for each in testbed.embedder.cached(with_text, "naive"):
+        yield each.source, unit_length(each.vectors, dimensions)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # In double quotes, TOML reads the backslash of "hr\reports" or "hr\temp" as a control code.
 _TOML_ESCAPES = str.maketrans({"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"})
+_BRACKETED = re.compile(r"\[([^][]*)\]")
 _ESCAPE = re.compile(r"\\[][*?!# ]")
 
 
@@ -48,6 +49,9 @@ def _readings(line: str) -> list[str]:
     """A backslash may be a separator or an escape, and brackets a class or part of a name."""
     path = re.sub("^#", r"\\#", as_path(line))  # A list in the settings holds no comments.
     readings = [path, re.sub(r"[][]", r"\\\g<0>", path)]
+    ranges = (it for inside in _BRACKETED.findall(path) for it in re.findall("(.)-(.)", inside))
+    if any(first > last for first, last in ranges):
+        del readings[0]  # No class runs from 4 to 0, so "[2024-01] memo.txt" is a name.
     if _ESCAPE.search(line):
         readings.append(re.sub(r"\\(?![][*?!# ])", "/", folded(line)).removeprefix("./"))
     return list(dict.fromkeys(readings))

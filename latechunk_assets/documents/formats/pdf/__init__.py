@@ -1,44 +1,58 @@
 """PDF. A file holds only characters and their places, so the text is rebuilt step by step:
 
-spans → without furniture → lines in reading order → paragraphs → headings
+characters → spans → without furniture → tables and lines, in reading order → paragraphs → headings
 """
 
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from latechunk_assets.documents.builder import DocumentBuilder
+from latechunk_assets.documents import ocr
 from latechunk_assets.documents.document import Document
-from latechunk_assets.documents.formats.pdf.furniture import without_furniture
-from latechunk_assets.documents.formats.pdf.headings import from_outline, from_type, read_outline
-from latechunk_assets.documents.formats.pdf.order import lines_in_order
-from latechunk_assets.documents.formats.pdf.paragraphs import join_lines
-from latechunk_assets.documents.formats.pdf.spans import Page, read_page
+from latechunk_assets.documents.formats.pdf.assembly import assemble
+from latechunk_assets.documents.formats.pdf.characters import Characters
+from latechunk_assets.documents.formats.pdf.drawings import read_drawings
+from latechunk_assets.documents.formats.pdf.fields import with_fields
+from latechunk_assets.documents.formats.pdf.legibility import Defect, is_scan, legible_runs
+from latechunk_assets.documents.formats.pdf.outline import read_outline
+from latechunk_assets.documents.formats.pdf.page import Page
+from latechunk_assets.documents.formats.pdf.spans import set_page
 from latechunk_assets.documents.limits import MAX_PAGES, UnreadableFile, enforce
-from latechunk_assets.documents.titles import top_heading
+from latechunk_assets.documents.properties import properties
+from latechunk_assets.documents.titles import choose_title
 
 
 def read(path: Path, doc_id: str) -> Document:
     with _open(path) as pdf:
         enforce(len(pdf), MAX_PAGES, "pages")
-        pages, pictures = _read_pages(pdf)
-        outline = list(read_outline(pdf))
-        declared_title = pdf.get_metadata_value("Title")
-    if pictures and not any(page.spans for page in pages):
-        raise UnreadableFile("a scan with no text layer; run OCR on it")
-
-    builder = DocumentBuilder()
-    placed = []
-    for line in join_lines([lines_in_order(spans) for spans in without_furniture(pages)]):
-        builder.turn_to_page(line.page + 1)
-        placed.append((builder.add(line.text, after=line.separator), line))
-    builder.turn_to_page(len(pages))
-    by_type = from_type(placed)
-    builder.headings = list(from_outline(outline, placed)) or by_type
-    document = builder.build(doc_id, declared_title, top_heading(by_type))
-    return replace(document, metadata={"pages_without_text": pictures}) if pictures else document
+        if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+            pdf.init_forms()
+        pages, defects = [], {}
+        for number, source in enumerate(pdf, 1):
+            with closing(source):
+                page, defect = _read_page(source)
+            pages.append(page)
+            if defect:
+                defects[number] = defect
+        outline, declared = list(read_outline(pdf)), pdf.get_metadata_dict()
+    omissions = tuple(_omissions(defects))
+    scans = [number for number, defect in defects.items() if defect is Defect.SCAN]
+    if defects and not any(page.spans for n, page in enumerate(pages, 1) if n not in scans):
+        raise UnreadableFile("; ".join(omissions))
+    metadata = properties(
+        author=choose_title(declared["Author"]),
+        subject=choose_title(declared["Subject"]),
+        keywords=declared["Keywords"],
+        created=declared["CreationDate"],
+        pages_without_text=scans,
+    )
+    document = assemble(doc_id, pages, outline, declared["Title"])
+    return replace(document, metadata=metadata, omissions=omissions)
 
 
 def _open(path: Path) -> pdfium.PdfDocument:
@@ -51,18 +65,30 @@ def _open(path: Path) -> pdfium.PdfDocument:
         raise UnreadableFile("damaged, half copied or not a PDF") from None
 
 
-def _read_pages(pdf: pdfium.PdfDocument) -> tuple[list[Page], list[int]]:
-    """Every page, and the numbers of those that show something but have no text."""
-    pages, pictures = [], []
-    for number, page in enumerate(pdf, 1):
-        pages.append(read_page(page))
-        if not pages[-1].spans and _shows_something(page):
-            pictures.append(number)
-        page.close()
-    return pages, pictures
+def _read_page(source: pdfium.PdfPage) -> tuple[Page, Defect | None]:
+    with closing(source.get_textpage()) as text_page:
+        characters = Characters(text_page, source.get_bbox())
+        runs, defect = legible_runs(characters)
+        page, frame = set_page(characters, runs)
+    drawings = read_drawings(source, frame)
+    if not defect and is_scan(source, page, drawings):
+        defect = Defect.SCAN
+    spans = with_fields(page.spans, source, frame)
+    return replace(page, spans=spans, across=drawings.across, down=drawings.down), defect
 
 
-def _shows_something(page: pdfium.PdfPage) -> bool:
-    # A blank page may still have a background or a rule. Letters drawn as curves are many paths.
-    kinds = [item.type for item in page.get_objects()]
-    return raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds.count(raw.FPDF_PAGEOBJ_PATH) > 20
+def _omissions(defects: dict[int, Defect]) -> Iterator[str]:
+    for defect in Defect:
+        if numbers := [number for number in defects if defects[number] is defect]:
+            yield f"{_named(numbers)}: {defect.value}; {ocr.HOW_TO_INSTALL}"
+
+
+def _named(numbers: list[int]) -> str:
+    """As "pages 1–3, 7", and short enough to leave room for the cause."""
+    runs = [
+        [number for _, number in run]
+        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    ]
+    names = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:8]]
+    more = f" and {sum(map(len, runs[8:]))} more" if runs[8:] else ""
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(names)}{more}"

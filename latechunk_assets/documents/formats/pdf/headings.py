@@ -1,117 +1,203 @@
-"""Finds a PDF's headings: in its outline if it has one, or else by their type."""
+"""Finds a PDF's title and headings by their type. None is better than a wrong one."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
-
-import pypdfium2 as pdfium
-import pypdfium2.raw as raw
+from itertools import groupby, pairwise
 
 from latechunk_assets.documents.builder import PARAGRAPH, one_line
 from latechunk_assets.documents.document import Heading
-from latechunk_assets.documents.formats.pdf.paragraphs import Line
-from latechunk_assets.documents.formats.pdf.spans import body_size
+from latechunk_assets.documents.formats.pdf.page import Page, Span, body_size
+from latechunk_assets.documents.formats.pdf.paragraphs import Placed
 
 _MAX_LENGTH = 150
 _MAX_LINES = 3
 _MIN_BODY_LENGTH = 40
-_NOT_A_HEADING = re.compile(r".*([.,;]| … .*)|(Figure|Fig\.|Table|Abbildung|Tabelle) \d.*")
-
-Placed = tuple[int, Line]
-"""A line, and its offset in the document's text."""
+_LARGER = 1.15
+_NOT_A_HEADING = re.compile(
+    r".*([,;]| … .*| \| .*)|\(.*\)|[•◦▪■●☐☒☑].*"
+    r"|(?i:figure|fig\.|table|abbildung|tabelle) [A-Z]?\d.*"
+)
+_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.? \D")
 
 
 @dataclass(frozen=True, slots=True)
-class Bookmark:
-    title: str
-    level: int
-    page: int
-    depth: float
-    """Points from the top of the page."""
+class _Paragraph:
+    lines: list[Placed]
+    text: str
+
+    @property
+    def span(self) -> Span:
+        return self.lines[0][1].span
+
+    @property
+    def page(self) -> int:
+        return self.lines[0][1].page
+
+    @property
+    def start(self) -> int:
+        return self.lines[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.lines[-1][0] + len(self.lines[-1][1].text)
 
 
-def read_outline(pdf: pdfium.PdfDocument) -> Iterator[Bookmark]:
-    for entry in pdf.get_toc():
-        target = entry.get_dest()
-        page = target.get_index() if target else None
-        title = one_line(entry.get_title())
-        if target is None or page is None or page >= len(pdf) or not title:
-            continue
-        mode, position = target.get_view()
-        top = {raw.PDFDEST_VIEW_XYZ: position[1:2], raw.PDFDEST_VIEW_FITH: position[:1]}.get(mode)
-        depth = pdf.get_page_size(page)[1] - top[0] if top and top[0] else 0.0
-        yield Bookmark(title, entry.level + 1, page, depth)
+def by_type(lines: list[Placed], pages: list[Page]) -> tuple[str, list[Heading]]:
+    """The title, if one is plain, and the headings."""
+    paragraphs = _paragraphs([placed for placed in lines if not placed[1].aside])
+    body = body_size(span for page in pages for span in page.spans)
+    found = _headings(paragraphs, body, pages)
+    title = _title(paragraphs, body)
+    if len(pages) > 2:
+        found = _without_cover(found, title, paragraphs)
+    styles = sorted({_style(one, pages) for one in found if one is not title}, reverse=True)
+    statements = _titles_of_statements(paragraphs, pages)
+    taken = {id(part) for parts in statements for part in parts}
+    headings = [
+        Heading(one.start, 2 + styles.index(_style(one, pages)), one.text, end=one.end)
+        for one in found
+        if one is not title and id(one) not in taken
+    ]
+    headings += (
+        Heading(parts[0].start, 2, _statement_name(parts), end=parts[-1].end)
+        for parts in statements
+        if not any(part is title for part in parts)
+    )
+    if title:
+        headings.append(Heading(title.start, 1, title.text, end=title.end))
+    # An empty heading ends those before it.
+    headings += (Heading(start, 2, "", end=start) for start in _after_missing_pages(lines, pages))
+    headings.sort(key=lambda heading: (heading.start, bool(heading.text)))
+    return title.text if title else "", headings
 
 
-def from_outline(outline: list[Bookmark], lines: list[Placed]) -> Iterator[Heading]:
-    pages: defaultdict[int, list[Placed]] = defaultdict(list)
+def _paragraphs(lines: list[Placed]) -> list[_Paragraph]:
+    groups: list[list[Placed]] = []
     for placed in lines:
-        pages[placed[1].page].append(placed)
-    last_page = max(pages, default=-1)
-    for bookmark in outline:
-        page = pages[bookmark.page]
-        below = [placed for placed in page if placed[1].span.baseline >= bookmark.depth - 2]
-        if printed := _find(bookmark.title, below) or _find(bookmark.title, page):
-            yield Heading(printed[0], bookmark.level, bookmark.title, end=printed[1])
-            continue
-        later = (pages[number] for number in range(bookmark.page + 1, last_page + 1))
-        if following := below or next((placed for placed in later if placed), []):
-            yield Heading(following[0][0], bookmark.level, bookmark.title, end=following[0][0])
+        if placed[1].separator == PARAGRAPH or not groups:
+            groups.append([])
+        groups[-1].append(placed)
+    return [
+        _Paragraph(group, one_line("".join(line.separator + line.text for _, line in group)))
+        for group in groups
+    ]
 
 
-def _find(title: str, lines: list[Placed]) -> tuple[int, int] | None:
-    """Where a title is printed, perhaps over several lines or after a number."""
-    wanted = _letters(title)
-    for index, (start, _) in enumerate(lines):
-        printed = ""
-        for offset, line in lines[index : index + _MAX_LINES]:
-            printed += _letters(line.text)
-            if wanted and printed == wanted:
-                return start, offset + len(line.text)
-            if not printed or not wanted.startswith(printed):
-                break
-    return None
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, text.casefold()))
-
-
-def from_type(lines: list[Placed]) -> list[Heading]:
-    """Short paragraphs in large or bold type that lead into running text."""
-    body = body_size(line.span for _, line in lines)
-    paragraphs: list[list[Placed]] = []
-    for placed in lines:
-        if placed[1].separator == PARAGRAPH:
-            paragraphs.append([])
-        paragraphs[-1].append(placed)
-
-    found: list[tuple[list[Placed], str]] = []
+def _headings(paragraphs: list[_Paragraph], body: float, pages: list[Page]) -> list[_Paragraph]:
+    """Short paragraphs in large or bold type that lead into running text or a table."""
+    # Pages that were scaled to fit have a body size of their own.
+    smallest = [min(body, body_size(page.spans)) for page in pages]
+    found = []
     leads_into_text = False
     for paragraph in reversed(paragraphs):
-        text = one_line("".join(line.separator + line.text for _, line in paragraph))
-        if not _stands_out(paragraph, text, body):
-            leads_into_text = len(text) >= _MIN_BODY_LENGTH
-        elif leads_into_text or paragraph[0][1].span.size >= 1.3 * body:
-            found.append((paragraph, text))
-
-    sizes = sorted({paragraph[0][1].span.size for paragraph, _ in found}, reverse=True)
-    headings = []
-    for paragraph, text in reversed(found):
-        (start, first), (last_start, last) = paragraph[0], paragraph[-1]
-        level = sizes.index(first.span.size) + 1
-        headings.append(Heading(start, level, text, end=last_start + len(last.text)))
-    return headings
+        if not _stands_out(paragraph, body, smallest[paragraph.page]):
+            if not (paragraph.text.startswith("(") and leads_into_text):
+                leads_into_text = paragraph.span.is_table or len(paragraph.text) >= _MIN_BODY_LENGTH
+        elif leads_into_text or paragraph.span.size >= 1.3 * body:
+            found.append(paragraph)
+    return found[::-1]
 
 
-def _stands_out(paragraph: list[Placed], text: str, body: float) -> bool:
-    spans = [line.span for _, line in paragraph]
+def _stands_out(paragraph: _Paragraph, body: float, smallest: float) -> bool:
+    return _could_head(paragraph) and all(
+        line.span.size >= _LARGER * body or (line.span.bold and line.span.size >= smallest)
+        for _, line in paragraph.lines
+    )
+
+
+def _could_head(paragraph: _Paragraph) -> bool:
+    text = paragraph.text
+    long_words = [word for word in text.split() if len(word) > 3 and word[0].isalpha()]
+    is_sentence = text.endswith(".") and any(word[0].islower() for word in long_words)
     return (
-        len(spans) <= _MAX_LINES
+        not paragraph.span.is_table
+        and len(paragraph.lines) <= _MAX_LINES
         and len(text) <= _MAX_LENGTH
-        and all(span.size >= 1.15 * body or (span.bold and span.size >= body) for span in spans)
-        and all(span.cells <= 2 for span in spans)
-        and len(_letters(text)) >= 2
+        and sum(map(str.isalpha, text)) > (2 if text.isascii() else 1)
+        and not is_sentence
         and not _NOT_A_HEADING.fullmatch(text)
     )
+
+
+def _style(heading: _Paragraph, pages: list[Page]) -> tuple[float, int, bool]:
+    """What ranks a heading. In one size, "2.1" stands below "2", and small letters below capitals."""
+    numbered = _NUMBERED.match(heading.text)
+    depth = numbered[1].count(".") if numbered else 0
+    return heading.span.size, -depth, heading.text.isupper() and len(heading.text) > 5
+
+
+def _title(paragraphs: list[_Paragraph], body: float) -> _Paragraph | None:
+    """The first page's largest text, if it is also larger than every heading after it."""
+    worded = [
+        one for one in paragraphs if not one.span.is_table and any(map(str.isalpha, one.text))
+    ]
+    first = [one for one in worded if one.page == worded[0].page]
+    if not first:
+        return None
+    largest, *rivals = sorted(first, key=lambda one: -one.span.size)
+    size = largest.span.size
+    if size < _LARGER * body or len(largest.lines) > 5 or _NUMBERED.match(largest.text):
+        return None
+    is_cover = sum(len(one.text) for one in first) < 400 and worded[-1].page > first[0].page + 1
+    later = [] if is_cover else [one for one in worded[len(first) :] if _could_head(one)]
+    if any(one.span.size >= size for one in rivals + later):
+        return None
+    # A form has display lines all over it, and its largest may be no more than a letterhead.
+    is_form = sum(one.span.size > body or one.span.bold for one in rivals) >= 6
+    if is_form and size < 1.2 * rivals[0].span.size:
+        return None
+    return largest
+
+
+def _without_cover(
+    found: list[_Paragraph], title: _Paragraph | None, paragraphs: list[_Paragraph]
+) -> list[_Paragraph]:
+    """An author's name or a form's number is in a size that no later heading has."""
+    first = paragraphs[0].page if paragraphs else 0
+    sizes = {one.span.size for one in found if one.page > first}
+    stacked = {
+        id(above)
+        for above, below in pairwise(found)
+        if below.page == first and below.start - above.end <= len(PARAGRAPH)
+    }
+    if len(stacked) >= 4:  # Headings have text between them.
+        return [one for one in found if one.page > first]
+    return [one for one in found if one.page > first or one.span.size in sizes or not sizes]
+
+
+def _titles_of_statements(
+    paragraphs: list[_Paragraph], pages: list[Page]
+) -> list[list[_Paragraph]]:
+    """The centred or bold lines above a table that opens a page. They begin a part of its own."""
+    found = []
+    for number, group in groupby(paragraphs, lambda paragraph: paragraph.page):
+        opening = list(group)[:6]
+        table = next((at for at, one in enumerate(opening) if one.span.is_table), 0)
+        spans = [line.span for one in opening[:table] for _, line in one.lines]
+        middle = sum(pages[number].margins()) / 2
+        centred = any(abs(span.centre - middle) < 2 * span.size for span in spans)
+        named = [one for one in opening[:table] if _statement_name([one])]
+        displayed = centred or (len(spans) > 1 and all(one.span.bold for one in named))
+        if named and displayed and len(spans) <= 6 and all(len(s.text) < 100 for s in spans):
+            if not any(_NUMBERED.match(one.text) for one in named):
+                found.append(named)
+    return found
+
+
+def _statement_name(parts: list[_Paragraph]) -> str:
+    lines = (line.text for part in parts for _, line in part.lines)
+    return " ".join(text for text in lines if not _NOT_A_HEADING.fullmatch(text))
+
+
+def _after_missing_pages(lines: list[Placed], pages: list[Page]) -> list[int]:
+    """Where the printed numbers jump: in an excerpt, or between documents in one file."""
+    numbered = [(at, page.number) for at, page in enumerate(pages) if page.number is not None]
+    jumps = Counter(
+        at
+        for (earlier, before), (at, after) in pairwise(numbered)
+        if after - before != at - earlier
+    )
+    return [
+        next(group)[0] for page, group in groupby(lines, lambda one: one[1].page) if page in jumps
+    ]

@@ -1,11 +1,9 @@
 """Puts a page's text in reading order.
 
-The order in which a file draws its text is nearly always the author's, and keeps the cells of a
-table together where geometry alone would read them as columns. So it stands, except where the
-page plainly contradicts it.
+The order in which a file draws its text is nearly always the author's. So it stands, except where
+the page plainly contradicts it.
 """
 
-import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -13,17 +11,18 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from latechunk_assets.documents.builder import CELL
-from latechunk_assets.documents.formats.pdf.spans import WIDE_GAP, Span
+from latechunk_assets.documents.formats.pdf.page import WIDE_GAP, Page, Span, reads_leftwards
+from latechunk_assets.documents.formats.pdf.tables import with_tables
 
 _MIN_COLUMN_LINES = 4
 _MIN_PROSE_WORDS = 4
 _MAX_FLOWS = 200
 """A page with more is a map or a chart, which has no order to find."""
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
-def lines_in_order(spans: list[Span]) -> list[Span]:
-    flows = _flows(list(_lines(_untangled(spans))))
+def lines_in_order(page: Page) -> list[Span]:
+    """Each table counts as one line."""
+    flows = _flows(list(_lines(with_tables(replace(page, spans=_untangled(page.spans))))))
     if len(flows) <= _MAX_FLOWS:
         flows = _sorted(flows)
     return [line for flow in flows for line in flow.lines]
@@ -65,11 +64,15 @@ def _lines(spans: list[Span]) -> Iterator[Span]:
 
 
 def _continues(before: Span, after: Span) -> bool:
+    if before.is_table or after.is_table:
+        return False
     size = max(before.size, after.size)
     return abs(after.baseline - before.baseline) < 0.7 * size and after.left > before.right - size
 
 
 def _joined(pieces: list[Span]) -> Span:
+    if len(pieces) == 1:
+        return pieces[0]
     main = max(pieces, key=lambda piece: len(piece.text))
     cells = [pieces[0].text]
     for before, after in pairwise(pieces):
@@ -99,7 +102,7 @@ class _Flow:
     right: float
 
     def leads_to(self, line: Span) -> bool:
-        drop = line.baseline - self.lines[-1].baseline
+        drop = line.baseline - self.lines[-1].last_baseline
         return 0 < drop < 8 * line.size and line.left < self.right and self.left < line.right
 
     def add(self, line: Span) -> None:
@@ -107,20 +110,29 @@ class _Flow:
         self.left, self.right = min(self.left, line.left), max(self.right, line.right)
 
     def precedes(self, other: "_Flow") -> bool:
-        top, bottom = self.lines[0].baseline, self.lines[-1].baseline
-        other_top, other_bottom = other.lines[0].baseline, other.lines[-1].baseline
+        top, bottom = self.lines[0].baseline, self.lines[-1].last_baseline
+        other_top, other_bottom = other.lines[0].baseline, other.lines[-1].last_baseline
         if self.left < other.right and other.left < self.right:
             return bottom < other_top
         side_by_side = top < other_bottom and other_top < bottom
         if not side_by_side or min(len(self.lines), len(other.lines)) < _MIN_COLUMN_LINES:
             return False
-        return (self.left < other.left) != bool(_RIGHT_TO_LEFT.search(self.lines[0].text))
+        return (self.left < other.left) != reads_leftwards(self.lines[0].text)
 
 
 def _flows(lines: list[Span]) -> list[_Flow]:
+    """A flow ends where it would pass over a table or its caption, which were drawn apart."""
     flows: list[_Flow] = []
+    by_height = sorted(lines, key=lambda line: line.baseline)
+    baselines = [line.baseline for line in by_height]
+
+    def skips(above: Span, line: Span) -> bool:
+        start = bisect_right(baselines, above.baseline + above.size)
+        between = by_height[start : bisect_right(baselines, line.baseline - line.size)]
+        return any(other.overlaps(above) and other.overlaps(line) for other in between)
+
     for line in lines:
-        if flows and flows[-1].leads_to(line):
+        if flows and flows[-1].leads_to(line) and not skips(flows[-1].lines[-1], line):
             flows[-1].add(line)
         else:
             flows.append(_Flow([line], line.left, line.right))

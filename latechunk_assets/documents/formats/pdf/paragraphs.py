@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import quantiles
 
 from latechunk_assets.documents.builder import LINE, PARAGRAPH
-from latechunk_assets.documents.formats.pdf.spans import Span
+from latechunk_assets.documents.formats.pdf.page import Span
 
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*\s*$")
-_LIST_ITEM = re.compile(r"[•◦▪■●‣*–-] |\(?(\d{1,2}|[a-z])[.)] ")
+_LIST_ITEM = re.compile(r"[•◦▪■●‣*–-] |[(\[]?(\d{1,2}|[a-z])[.)\]] ")
 _BROKEN_WORD = re.compile(r"\b(\w+)[-‐\xad]\s*$")
 _COMPOUND = re.compile(r"\b(\w+)[-‐](?=(\w+))")
 _HYPHENATED_PREFIXES = {"self", "well", "half", "cross", "third", "quasi"}
@@ -25,6 +25,11 @@ class Line:
     text: str
     separator: str
     """What parts it from the line before."""
+    aside: bool = False
+
+
+Placed = tuple[int, Line]
+"""A line, and its offset in the document's text."""
 
 
 def join_lines(pages: list[list[Span]]) -> list[Line]:
@@ -45,6 +50,22 @@ def join_lines(pages: list[list[Span]]) -> list[Line]:
         lines.append(Line(page, span, _LEADER.sub(" … ", text).replace("\xad", ""), separator))
         separator = following
     return lines
+
+
+def unwrapped(lines: list[str]) -> str:
+    """The text of a table's cell, from its lines."""
+    text = ""
+    for line in lines:
+        gap = " " * bool(text and not _UNSPACED_SCRIPT.match(text[-1] + line[0]))
+        if broken := _BROKEN_WORD.search(text[-40:]):
+            # Narrow cells wrap at a compound's own hyphen far more often than they break a word.
+            text, gap = _mended(text, broken[1], line, {(broken[1].lower(), _first(line).lower())})
+        text += gap + line
+    return text.replace("\xad", "")
+
+
+def _first(text: str) -> str:
+    return str(_FIRST_WORD.findall(text)[0])
 
 
 def _usual_leading(spans: list[Span]) -> float:
@@ -69,7 +90,7 @@ def _neighbours(spans: list[Span], index: int) -> list[Span]:
 
 def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
     size = before.size
-    if abs(after.size - size) > 0.08 * size:
+    if abs(after.size - size) > 0.08 * size or before.is_table or after.is_table:
         return PARAGRAPH
     finished = bool(_SENTENCE_END.search(before.text))
     runs_on = not finished and after.text[0].islower() and not _LIST_ITEM.match(after.text)
@@ -103,7 +124,7 @@ def _mended(text: str, head: str, rest: str, compounds: set[tuple[str, str]]) ->
     The hyphen stays in "COVID-19" and "Anglo-Saxon", and where the document has the same compound
     in the middle of a line.
     """
-    tail = _FIRST_WORD.findall(rest)[0]
+    tail = _first(rest)
     if tail in ("and", "or", "und", "oder"):  # As in "pre- and post-war".
         return text, " "
     if head.lower() in _HYPHENATED_PREFIXES or (head.lower(), tail.lower()) in compounds:

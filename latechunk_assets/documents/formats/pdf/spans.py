@@ -1,144 +1,192 @@
-"""Takes a page's characters from PDFium, and groups them into positioned runs of words."""
+"""Groups a page's runs of characters into spans, with each raised or lowered part marked."""
 
-import ctypes
-import math
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
-import pypdfium2 as pdfium
-import pypdfium2.raw as raw
+from latechunk_assets.documents.formats.pdf.characters import LINE_END_HYPHEN, Characters, Run
+from latechunk_assets.documents.formats.pdf.page import WIDE_GAP, Frame, Page, Span, Word
+from latechunk_assets.documents.scripts import Script, join_scripts
 
-# PDFium puts this code in place of a hyphen that ends a line, and omits the line break.
-_HYPHEN = "\x02"
-_LINE = re.compile(r"[^\r\n\x02]+\x02?")
-_WORD = re.compile(r"\S+")
-_BOLD_FONT = re.compile(rb"bold|black|heavy|demi|-medi|bx", re.IGNORECASE)
 _CLEAN = {
-    **dict.fromkeys([*range(9), *range(14, 32), *range(0x7F, 0xA0), 0xFFFE, 0xFFFF]),
+    **dict.fromkeys([*range(32), *range(0x7F, 0xA0), 0x200B, 0xFEFF, 0xFFFE, 0xFFFF]),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
     **dict.fromkeys([0xF0A7, 0xF0B7, 0xF0D8], "•"),  # Word's bullets, in symbol fonts.
-    ord(_HYPHEN): "-",
+    ord(LINE_END_HYPHEN): "-",
 }
-WIDE_GAP = 1.2
-"""In ems. More white space than this parts table cells or columns, not words."""
+_MAX_SCRIPT_LENGTH = 20
+_MAX_LABELS_LENGTH = 400
+"""More turned text than this is no set of labels, but a part of the page printed sideways."""
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
-    """Text on one baseline. Positions are points from the top left, with the text upright."""
-
-    text: str
-    left: float
-    right: float
-    baseline: float
-    size: float
-    bold: bool
-    cells: int = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    spans: list[Span]
-    height: float
-
-
-def read_page(page: pdfium.PdfPage) -> Page:
-    text_page = page.get_textpage()
-    characters = _Characters(text_page, page.get_bbox())
-    spans = list(characters.spans())
-    text_page.close()
-    return Page(spans, page.get_height())
-
-
-def body_size(spans: Iterable[Span]) -> float:
-    """The size in which most of the text is set."""
-    lengths: Counter[float] = Counter()
-    for span in spans:
-        lengths[span.size] += len(span.text)
-    return max(lengths, key=lengths.__getitem__, default=0.0)
+def set_page(characters: Characters, runs: list[Run]) -> tuple[Page, Frame]:
+    """The page's text, and the frame in which most of it is upright."""
+    runs, overprinted = _printed_once(runs)
+    layers: defaultdict[int | None, list[Span]] = defaultdict(list)
+    for group in _groups(characters.text, runs):
+        if span := _span(characters, group, overprinted):
+            layers[None if group[0].slanted else group[0].turns].append(span)
+    asides = layers.pop(None, [])
+    lengths = Counter(
+        {turns: _length(spans) for turns, spans in layers.items() if turns is not None}
+    )
+    frame = characters.frames[max(lengths, key=lengths.__getitem__, default=0)]
+    page = Page(layers.pop(frame.turns, []), frame.height, asides=asides)
+    left, right = page.margins()
+    for turns, spans in layers.items():
+        assert turns is not None
+        if lengths[turns] > _MAX_LABELS_LENGTH:
+            below = page.height
+            page.spans += (replace(span, baseline=span.baseline + below) for span in spans)
+            page.height += characters.frames[turns].height
+            continue
+        for span in spans:
+            placed = _turned(span, characters.frames[turns], frame)
+            # Within the text it heads a narrow column or an axis. In the margin it is a stamp.
+            (page.spans if left < placed.centre < right else page.asides).append(placed)
+    return page, frame
 
 
-class _Characters:
-    def __init__(self, text_page: pdfium.PdfTextPage, page_box: tuple[float, ...]) -> None:
-        self._handle = text_page.raw
-        self._page_box = page_box
-        # Asking for each character keeps string offsets equal to PDFium's indexes.
-        codes = (raw.FPDFText_GetUnicode(self._handle, i) for i in range(text_page.count_chars()))
-        self._text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
-        self._box = raw.FS_RECTF()
+def _length(spans: list[Span]) -> int:
+    return sum(map(len, {span.text for span in spans}))
 
-    def spans(self) -> Iterator[Span]:
-        for line in _LINE.finditer(self._text):
-            if words := [word.span() for word in _WORD.finditer(self._text, *line.span())]:
-                yield from (span for span in self._split(words) if span.text.strip())
 
-    def _split(self, words: list[tuple[int, int]]) -> Iterator[Span]:
-        """Cut a line at its wide gaps."""
-        turns, size = self._turns_and_size(words[0][0])
-        measured = self._measured(words, turns, size)
-        first, last, left, right = next(measured)
-        for start, end, word_left, word_right in measured:
-            if max(word_left - right, left - word_right) > WIDE_GAP * size:
-                yield self._span(first, last, left, right)
-                first, left, right = start, word_left, word_right
-            last, left, right = end, min(left, word_left), max(right, word_right)
-        yield self._span(first, last, left, right)
+def _turned(span: Span, own: Frame, main: Frame) -> Span:
+    """Where a span of another direction lies among the main text."""
+    width, height = Frame(own.box, own.turns + 1).height, own.height
+    relative = Frame((0, 0, width, height), (main.turns - own.turns) % 4)
+    foot = height - span.baseline
+    left, _, right, bottom = relative.area(span.left, foot, span.right, foot + 0.7 * span.size)
+    return replace(span, left=left, right=right, baseline=bottom, words=())
 
-    def _measured(
-        self, words: list[tuple[int, int]], turns: int, size: float
-    ) -> Iterator[tuple[int, int, float, float]]:
-        for start, end in words:
-            left, right = self._extent(start, end, turns)
-            if right - left <= (end - start) * WIDE_GAP * size:
-                yield start, end, left, right
-            else:  # Some tables draw a row of marks as one word, with wide letter spacing.
-                yield from ((i, i + 1, *self._extent(i, i + 1, turns)) for i in range(start, end))
 
-    def _span(self, start: int, end: int, left: float, right: float) -> Span:
-        # The ends of a span are often a bullet, a drop capital or a footnote mark.
-        inner = _WORD.search(self._text, (start + end - 1) // 2, end)
-        middle = inner.start() if inner else start
-        turns, size = self._turns_and_size(middle)
-        x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(self._handle, middle, x, y)
+def _printed_once(runs: list[Run]) -> tuple[list[Run], set[int]]:
+    """Drop the second pass that fakes bold type or a shadow. Also gives where the first starts."""
+    seen: dict[tuple[str, int, int], Run] = {}
+    kept, overprinted = [], set()
+    for run in runs:
+        reach = min(0.2 * run.size, (run.right - run.left) / 2)
+        step = max(run.size / 2, 1)
+        rows = {int((run.baseline + by) // step) for by in (-reach, reach)}
+        columns = {int((run.left + by) // step) for by in (-reach, reach)}
+        near = (seen.get((run.text, row, column)) for row in rows for column in columns)
+        for first in filter(None, near):
+            if max(abs(first.left - run.left), abs(first.baseline - run.baseline)) <= reach:
+                overprinted.add(first.start)
+                break
+        else:
+            seen[run.text, int(run.baseline // step), int(run.left // step)] = run
+            kept.append(run)
+    return kept, overprinted
+
+
+def _groups(text: str, runs: list[Run]) -> Iterator[list[Run]]:
+    """Runs that follow each other on one line, with no wide gap."""
+    group: list[Run] = []
+    if not runs:
+        return
+    main, left, right = runs[0], runs[0].left, runs[0].right
+    for run in runs:
+        if run.slanted:
+            joins = main.slanted and not (group and "\n" in text[group[-1].end : run.start])
+        else:
+            size = max(main.size, run.size)
+            joins = (
+                not main.slanted
+                and run.turns == main.turns
+                and max(run.left - right, left - run.right) <= WIDE_GAP * min(size, 2 * main.size)
+                and _shares_line(main, run)
+            )
+        if group and not joins:
+            yield group
+            group, main, left, right = [], run, run.left, run.right
+        group.append(run)
+        left, right = min(left, run.left), max(right, run.right)
+        if run.size > main.size:
+            main = run
+    yield group
+
+
+def _shares_line(main: Run, run: Run) -> bool:
+    large, small = (run, main) if run.size > main.size else (main, run)
+    rise = (large.baseline - small.baseline) / large.size
+    return abs(rise) < 0.3 or -0.4 < rise < (0.65 if small.size < large.size else 0.55)
+
+
+def _span(characters: Characters, runs: list[Run], overprinted: set[int]) -> Span | None:
+    main = _main(runs)
+    pieces: list[tuple[str, Script]] = []
+    words: list[Word] = []
+    before = None
+    for run in runs:
+        if not (text := _cleaned(run.text)):
+            continue
+        script = _script(run, main)
+        if script is Script.SUPER and not pieces:
+            script = Script.NOTE
+        if before and _is_spaced(characters.text, before, run):
+            pieces.append((" ", script if script is pieces[-1][1] else Script.PLAIN))
+            if script is Script.PLAIN:
+                words.append(Word("", run.left, run.right))
+        pieces.append((text, script))
+        word = words.pop() if words else Word("", run.left, run.right)
+        if script is not Script.PLAIN:
+            text = join_scripts([(word.text, Script.PLAIN), (text, script)])[len(word.text) :]
+        words.append(Word(word.text + text, min(word.left, run.left), max(word.right, run.right)))
+        before = run
+    if not words:
+        return None
+    level = [run for run in runs if _script(run, main) is Script.PLAIN]
+    return Span(
         # A space at the end of a line tells Korean words apart from the halves of one.
-        text = self._text[start : end + (self._text[end : end + 1] == " ")].translate(_CLEAN)
-        paired = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        bold = all(map(self._is_bold, (start, middle, end - 1)))
-        return Span(paired, left, right, self._upright(x.value, y.value, turns)[1], size, bold)
+        join_scripts(pieces) + " " * characters.text.startswith(" ", runs[-1].end),
+        min(word.left for word in words),
+        max(word.right for word in words),
+        main.baseline,
+        main.size,
+        bold=all(
+            run.start in overprinted or characters.is_bold(run.start)
+            for run in (level[0], level[len(level) // 2], level[-1])
+        ),
+        words=tuple(words),
+        faint=characters.is_faint(main.start),
+    )
 
-    def _turns_and_size(self, index: int) -> tuple[int, float]:
-        matrix = raw.FS_MATRIX()
-        raw.FPDFText_GetMatrix(self._handle, index, matrix)
-        turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
-        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
-        # Bitmap fonts state a size in units of their own.
-        return turns, round(size * 2) / 2 if size > 2 else 10.0
 
-    def _extent(self, start: int, end: int, turns: int) -> tuple[float, float]:
-        box, edges = self._box, []
-        for index in (start, end - 1):
-            raw.FPDFText_GetLooseCharBox(self._handle, index, box)
-            edges.append(self._upright(box.left, box.top, turns)[0])
-            edges.append(self._upright(box.right, box.bottom, turns)[0])
-        return min(edges), max(edges)
+def _main(runs: list[Run]) -> Run:
+    """A run in the line's own type: not a script, a bullet or a drop capital."""
+    lengths: Counter[tuple[float, int]] = Counter()
+    for run in runs:
+        lengths[run.size, round(run.baseline)] += len(run.text)
+    if len(lengths) == 1:
+        return runs[0]
+    usual = max(runs, key=lambda run: lengths[run.size, round(run.baseline)])
+    if lengths[usual.size, round(usual.baseline)] > _MAX_SCRIPT_LENGTH:
+        return usual
+    return max(runs, key=lambda run: (run.size, run.baseline))
 
-    def _upright(self, x: float, y: float, turns: int) -> tuple[float, float]:
-        left, bottom, right, top = self._page_box
-        match turns:
-            case 0:
-                return x - left, top - y
-            case 1:
-                return y - bottom, x - left
-            case 2:
-                return right - x, y - bottom
-            case _:
-                return top - y, right - x
 
-    def _is_bold(self, index: int) -> bool:
-        name = ctypes.create_string_buffer(128)
-        raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
-        return bool(_BOLD_FONT.search(name.value.rpartition(b"+")[2]))
+def _script(run: Run, main: Run) -> Script:
+    rise = (main.baseline - run.baseline) / main.size
+    if run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”,":
+        return Script.PLAIN
+    smaller = run.size < 0.9 * main.size
+    if rise > (0.15 if smaller else 0.28):
+        return Script.SUPER
+    return Script.SUB if smaller and rise < -0.1 else Script.PLAIN
+
+
+def _is_spaced(text: str, before: Run, after: Run) -> bool:
+    """PDFium breaks the line where it rises or falls, which says nothing of a space."""
+    between = text[before.end : after.start]
+    if between.strip("\r\n"):
+        return True
+    gap = max(after.left - before.right, before.left - after.right)
+    return gap > 0.15 * max(before.size, after.size) and not after.slanted
+
+
+def _cleaned(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    return text.translate(_CLEAN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

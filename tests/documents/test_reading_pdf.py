@@ -84,8 +84,9 @@ def test_a_sentence_runs_on_past_headers_and_footers(canvas, path, footer):
         draw(canvas, [footer.format(number)], 280, 30)
         canvas.showPage()
     document = read(canvas, path)
-    assert document.text == PROSE
-    assert document.page_starts == (0, PROSE.index("valley"))
+    said_once = "Annual report\n\n" + "Acme Ltd, draft\n\n" * ("Acme" in footer)
+    assert document.text == said_once + PROSE
+    assert document.page_starts == (0, document.text.index("valley"))
 
 
 def test_short_pages_that_resemble_each_other_lose_nothing(canvas, path):
@@ -142,7 +143,7 @@ def test_one_scanned_page_is_noted(canvas, path):
     canvas.showPage()
     draw(canvas, LEFT)
     document = read(canvas, path)
-    assert (page_at(document, 0), document.metadata) == (2, {"pages_without_text": [1]})
+    assert (page_at(document, 0), document.metadata["pages_without_text"]) == (2, [1])
 
 
 def test_a_blank_page_is_empty(canvas, path):

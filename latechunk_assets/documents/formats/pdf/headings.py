@@ -121,7 +121,7 @@ def _could_head(paragraph: _Paragraph) -> bool:
 
 
 def _style(heading: _Paragraph, pages: list[Page]) -> tuple[float, int, bool]:
-    """What ranks a heading. In one size, "2.1" stands below "2", and small letters below capitals."""
+    """Its rank. In one size, "2.1" stands below "2", and small letters below capitals."""
     numbered = _NUMBERED.match(heading.text)
     depth = numbered[1].count(".") if numbered else 0
     return heading.span.size, -depth, heading.text.isupper() and len(heading.text) > 5

@@ -88,7 +88,7 @@ def is_scan(source: pdfium.PdfPage, page: Page, drawings: Drawings) -> bool:
 
 
 def _looks_printed(source: pdfium.PdfPage, drawings: Drawings) -> bool:
-    """Without its text, a scan is paper with many small marks. A photograph or a backdrop is not."""
+    """Without its text, a scan is paper with many small marks. A photograph is not."""
     for text in drawings.texts:
         raw.FPDFPageObj_SetIsActive(text, False)
     bitmap = source.render(scale=1_000 / max(source.get_size()), grayscale=True)

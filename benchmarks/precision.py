@@ -10,8 +10,9 @@ from statistics import fmean
 import numpy as np
 from quality import argument_parser, index
 
-from latechunk_assets.evaluation.metrics import NDCG, score_rankings
+from latechunk_assets.evaluation.metrics import NDCG, Judge
 from latechunk_assets.evaluation.testbed import Testbed, passages
+from latechunk_assets.evaluation.trials import TrialIndex
 from latechunk_assets.project import Project
 
 
@@ -21,9 +22,10 @@ def measure(dataset: Path, precision: str, options: argparse.Namespace) -> tuple
     project = Project.open(index(dataset, argparse.Namespace(**own)) / "latechunk.toml")
     testbed = Testbed(project, project.generations.require_live())
     documents = sorted(testbed.documents, key=lambda each: each.document.doc_id)
-    rankings = testbed.dense_trial(documents, "focused").rankings
-    scores = score_rankings(testbed.labels, passages(documents), rankings)["passage"][NDCG]
-    return 100 * fmean(scores.values()), np.concatenate(list(testbed.embed(documents, "focused")))
+    rankings = TrialIndex.published(testbed).search("dense").rankings
+    scores = Judge(testbed.labels, passages(documents)).score(rankings)["passage"][NDCG]
+    vectors = [each.vectors for each in testbed.embedder.embed(documents, "focused")]
+    return 100 * fmean(scores.values()), np.concatenate(vectors)
 
 
 def main() -> None:

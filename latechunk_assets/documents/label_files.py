@@ -1,6 +1,18 @@
 """Finds the files that hold labels: an evaluation reads them, and a source leaves them out."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
+
+HEADER_SEARCH_LINES = 20
+_SYNONYMS = {
+    "query": {"query", "queries", "queryid", "qid", "question", "questions"},
+    "document": {"document", "documents", "documentid", "doc", "docid", "corpusid", "file"},
+    "quote": {"quote", "quotes", "quotation"},
+    "page": {"page", "pages", "pageno", "pagenumber", "slide"},
+    "score": {"score", "relevance", "rel"},
+}
+_COLUMN_OF = {name: column for column, names in _SYNONYMS.items() for name in names}
 
 
 def label_files(path: Path) -> list[Path]:
@@ -17,6 +29,18 @@ def label_files(path: Path) -> list[Path]:
 
 def is_queries_file(path: Path) -> bool:
     return path.name.casefold() == "queries.jsonl"
+
+
+def label_column(name: str) -> str:
+    """Our name for a column, however its header spells it."""
+    letters = re.sub(r"[\W_]", "", name.casefold())
+    return _COLUMN_OF.get(letters, letters)
+
+
+def is_label_header(cells: Iterable[str]) -> bool:
+    """With other columns and no quotes, questions and documents may be a table of answers."""
+    columns = set(map(label_column, filter(None, cells)))
+    return {"query", "document"} <= columns and ("quote" in columns or columns <= _SYNONYMS.keys())
 
 
 def _beir_files(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import cast
 
+from latechunk_assets.documents.attachments import Envelope
 from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.limits import CANNOT_OPEN, MAX_PARSER_MEMORY_BYTES, UnreadableFile
 from latechunk_assets.documents.slow_work import supporting
@@ -31,7 +32,9 @@ class Worker:
         self._seconds = seconds_per_file
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, function: str, path: Path, doc_id: str, keep: Path | None) -> Document:
+    def read(
+        self, function: str, path: Path, doc_id: str, keep: Path | None
+    ) -> Document | Envelope:
         request = (function, path.absolute(), doc_id, keep and keep.absolute(), self._seconds)
         process = self._running()
         assert process.stdin
@@ -66,7 +69,7 @@ class Worker:
             raise
         if isinstance(reply, UnreadableFile):
             raise reply
-        return cast(Document, reply)
+        return cast(Document | Envelope, reply)
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -117,7 +120,7 @@ def _reply(function: str, path: Path, doc_id: str) -> bytes:
         return pickle.dumps(UnreadableFile(f"its reader {function} does not load: {error!r}"))
     try:
         document = read(path, doc_id)
-        if not isinstance(document, Document):
+        if not isinstance(document, Document | Envelope):
             raise UnreadableFile(f"its reader {function} did not return a Document")
         return pickle.dumps(document)
     except Exception as error:

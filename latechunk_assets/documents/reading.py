@@ -4,10 +4,13 @@ import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Self
+from tempfile import TemporaryDirectory
+from typing import Any, Self, cast
 
+from latechunk_assets.documents.attachments import Envelope, unpack
 from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.limits import (
     MAX_PARSER_SECONDS,
@@ -17,7 +20,14 @@ from latechunk_assets.documents.limits import (
     in_one_line,
 )
 from latechunk_assets.documents.reader_process import Worker
-from latechunk_assets.documents.registry import extension, holds_many, reader_for, reader_version
+from latechunk_assets.documents.registry import (
+    Reader,
+    extension,
+    holds_many,
+    reader_for,
+    reader_version,
+)
+from latechunk_assets.fingerprint import fingerprint_bytes
 
 __all__ = ["FileReader", "UnreadableFile", "holds_many", "reader_version"]
 
@@ -76,24 +86,52 @@ class FileReader:
     def _parse(
         self, path: Path, doc_id: str, keep: Path | None
     ) -> Iterator[Document | UnreadableFile]:
-        reader = reader_for(path.name)
+        reader = _checked_reader(path)
         if reader is None:
-            raise UnreadableFile("no reader takes this type of file")
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise UnreadableFile("not a regular file")
-        if reader.max_bytes:
-            enforce(status.st_size, reader.max_bytes, "bytes")
-        if status.st_size <= _BLANK_FILE_BYTES and not path.read_bytes().strip():
             return
         if reader.holds_many:
             yield from resolve_name(reader.function)(path, doc_id)
             return
-        if reader.isolated:
-            document = self._worker.read(reader.function, path, doc_id, keep)
-        else:
-            document = resolve_name(reader.function)(path, doc_id)
+        document = self._run(reader, path, doc_id, keep)
+        if isinstance(document, Envelope):
+            document = unpack(document, partial(self._read_attachment, keep=keep))
         yield replace(document, metadata={"type": extension(path.name), **document.metadata})
+
+    def _run(
+        self, reader: Reader, path: Path, doc_id: str, keep: Path | None
+    ) -> Document | Envelope:
+        if reader.isolated:
+            return self._worker.read(reader.function, path, doc_id, keep)
+        return cast(Document, resolve_name(reader.function)(path, doc_id))
+
+    def _read_attachment(
+        self, name: str, data: bytes, keep: Path | None
+    ) -> Document | Envelope | None:
+        reader = reader_for(name)
+        if reader is None or reader.holds_many or reader.on_request:
+            return None
+        try:
+            with TemporaryDirectory(prefix="latechunk-", ignore_cleanup_errors=True) as folder:
+                path = Path(folder) / f"attachment.{extension(name)}"  # Its own name is not safe.
+                path.write_bytes(data)
+                own_keep = keep and keep / fingerprint_bytes(data)
+                return _checked_reader(path) and self._run(reader, path, name, own_keep)
+        except Exception as error:
+            raise UnreadableFile.because(error) from error
+
+
+def _checked_reader(path: Path) -> Reader | None:
+    """The reader of a file that is within its limits. A blank file needs none."""
+    reader = reader_for(path.name)
+    if reader is None:
+        raise UnreadableFile("no reader takes this type of file")
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise UnreadableFile("not a regular file")
+    if reader.max_bytes:
+        enforce(status.st_size, reader.max_bytes, "bytes")
+    is_blank = status.st_size <= _BLANK_FILE_BYTES and not path.read_bytes().strip()
+    return None if is_blank else reader
 
 
 class _Omissions:

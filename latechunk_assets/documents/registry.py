@@ -1,5 +1,6 @@
 """Which reader takes which file. Nothing here imports a parser."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -24,6 +25,7 @@ class Reader:
     on_request: bool = False
     """Whether its files are read only if an include pattern names their type."""
     uses_ocr: bool = False
+    has_attachments: bool = False
 
 
 def _ours(module: str) -> str:
@@ -40,6 +42,12 @@ _BUILT_IN = {
     ("docx",): Reader(_ours("docx"), "docx-2"),
     ("pptx",): Reader(_ours("pptx"), "pptx-2"),
     ("epub",): Reader(_ours("epub"), "epub-2"),
+    ("xlsx", "xlsm"): Reader(_ours("spreadsheets.xlsx"), "xlsx-1"),
+    ("xls",): Reader(_ours("spreadsheets.xls"), "xls-1", MAX_TEXT_LENGTH),
+    ("ods",): Reader(_ours("spreadsheets.ods"), "ods-1"),
+    ("csv", "tsv"): Reader(_ours("spreadsheets.csv"), "csv-1", MAX_TEXT_LENGTH),
+    ("eml",): Reader(_ours("mail.eml"), "eml-1", MAX_TEXT_LENGTH, has_attachments=True),
+    ("msg",): Reader(_ours("mail.msg"), "msg-1", MAX_TEXT_LENGTH, has_attachments=True),
 }
 
 
@@ -63,6 +71,13 @@ def reader_version(path: str) -> str:
     reader = reader_for(path)
     if reader is None:
         return ""
+    if reader.has_attachments:
+        every_version = " ".join(map(_version, readers().values()))
+        return f"{reader.version}+{zlib.crc32(every_version.encode()):x}"
+    return _version(reader)
+
+
+def _version(reader: Reader) -> str:
     return f"{reader.version}+ocr" if reader.uses_ocr and ocr.is_installed() else reader.version
 
 

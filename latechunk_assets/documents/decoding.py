@@ -15,7 +15,6 @@ _OTHER_SCRIPTS = (
 )
 _WORD_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{3}|(?:[\x80-\xff][@-~\x80-\xfe]){3}")
 _AS_BROWSERS_READ = {"iso8859-1": _WESTERN, "shift_jis_2004": "cp932", "euc_kr": "cp949"}
-ENCODINGS = ()
 _ASCII = bytes(range(128))
 _UNLIKE_WESTERN = re.compile("[œŸ³¹¾¿ðýþ][a-z]|[a-z][œ¹¾¿ðýþ]".encode(_WESTERN))
 """How Western eyes would see the commonest letters of Polish, Czech and Turkish."""

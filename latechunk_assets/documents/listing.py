@@ -5,16 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from latechunk_assets.buckets import S3Url
 from latechunk_assets.documents.description import Description
 from latechunk_assets.documents.patterns import PathPatterns, as_path
 from latechunk_assets.documents.registry import holds_many, reader_for
-from latechunk_assets.errors import UsageError
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _HIDDEN_PREFIXES = (".", "~$")  # The second marks an Office lock file.
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "@eadir", "lost+found"}
@@ -120,18 +115,6 @@ def _modified_on(day: int) -> Description:
         return Description((date(1970, 1, 1) + timedelta(day)).isoformat())
     except OverflowError:
         return Description()
-
-
-def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
-    if not lines:
-        return None
-    from pathspec import GitIgnoreSpec
-
-    try:
-        # Lower case on both sides, so that *.pdf finds SCAN.PDF.
-        return GitIgnoreSpec.from_lines(line.lower().removeprefix("./") for line in lines)
-    except ValueError as error:
-        raise UsageError(f"{error}. Write source patterns as in a .gitignore file.") from None
 
 
 def is_below(path: str, folders: Collection[str]) -> bool:

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from email.message import EmailMessage
+from pkgutil import resolve_name
 
 import pytest
 
@@ -109,3 +111,29 @@ def test_a_missing_or_huge_file_is_refused(tmp_path):
 def test_only_jsonl_holds_many():
     assert holds_many("data/Corpus.JSONL")
     assert not holds_many("notes.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "module"),
+    [
+        ("Document", "document"),
+        ("DocumentBuilder", "builder"),
+        ("read_text", "decoding"),
+        ("UnreadableFile", "reading"),
+    ],
+)
+def test_readers_may_import_from_either_package(name, module):
+    inner = resolve_name(f"latechunk_assets.documents.{module}:{name}")
+    assert resolve_name(f"latechunk.readers:{name}") is inner
+
+
+def test_an_attachment_that_crashes_its_parser_costs_only_itself(read, tmp_path):
+    mail = EmailMessage()
+    mail.set_content("Berth nine")
+    mail.add_attachment(b"crash", "application", "x-moody", filename="a.moody")
+    mail.add_attachment("High at noon", filename="b.md")
+    (tmp_path / "a.eml").write_bytes(mail.as_bytes())
+    with FileReader() as reader:
+        [document] = reader.read(tmp_path / "a.eml", "a.eml")
+    assert document.text.endswith("Berth nine\n\nAttachment: b.md\n\nHigh at noon\n")
+    assert document.omissions == ('attachment "a.moody": its parser crashed (status 3)',)

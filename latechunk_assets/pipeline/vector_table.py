@@ -14,33 +14,26 @@ from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
 from latechunk_assets.store.document_rows import ChunkedDocument, chunked_documents, versions
-from latechunk_assets.store.generations import table_folder
 from latechunk_assets.store.keywords import chunk_keywords, name_words
+from latechunk_assets.store.lance_files import table_folder
 from latechunk_assets.store.lance_table import (
     KEYWORDS,
     LANCE_ERRORS,
     TableWriter,
-    index_copies,
     open_version,
     rows_by_version,
 )
-from latechunk_assets.store.records import Generation, Recipe, VectorVersion, is_due, now
+from latechunk_assets.store.records import Generation, Recipe, VectorVersion, now
 from latechunk_assets.store.state import State
 
-# Each update of its indices leaves the old ones in a table. A new table sheds them.
-MOST_INDEX_COPIES = 30
+
+def new_table(project: Project) -> VectorVersion:
+    name = f"{project.recipe.fingerprint[:12]}-{uuid.uuid4().hex[:8]}"
+    return VectorVersion(table=name, tag=new_tag(), writes=1, purge_at=None)
 
 
-def next_version(project: Project) -> VectorVersion:
-    """The newest table of this recipe that is still fit to write to, or else a new one."""
-    tag, generations = f"g{uuid.uuid4().hex}", project.generations
-    for known in filter(None, [project.receipts.draft(), *reversed(generations.all())]):
-        if known.recipe == project.recipe and generations.is_whole(known):
-            last = known.vectors
-            if index_copies(project.state, last) < MOST_INDEX_COPIES and not is_due(last.purge_at):
-                return last.model_copy(update={"tag": tag, "writes": last.writes + 1})
-            break
-    return _in_new_table(project, tag)
+def new_tag() -> str:
+    return f"g{uuid.uuid4().hex}"
 
 
 def write_table(stages: Stages, draft: Generation) -> VectorVersion:
@@ -57,7 +50,7 @@ def write_table(stages: Stages, draft: Generation) -> VectorVersion:
             written = _mend(stages, draft, version, wanted)
             if rows_by_version(open_version(state, written)) == wanted:
                 return written
-        version = _in_new_table(project, version.tag)
+        version = new_table(project)
     try:
         return _mend(stages, draft, version, wanted)
     except LANCE_ERRORS as error:
@@ -73,27 +66,18 @@ def chunks_by_version(state: State, generation: Generation) -> dict[str, int]:
     return tables.count_values(it for name in names for it in tables.scan(state, name, ["version"]))
 
 
-def _in_new_table(project: Project, tag: str) -> VectorVersion:
-    name = f"{project.recipe.fingerprint[:12]}-{uuid.uuid4().hex[:8]}"
-    return VectorVersion(table=name, tag=tag, writes=1, purge_at=None)
-
-
 def _mend(
     stages: Stages, draft: Generation, version: VectorVersion, wanted: dict[str, int]
 ) -> VectorVersion:
     project, recipe = stages.project, draft.recipe
     dimensions = recipe.embedding.dimensions or recipe.model.profile.dimensions
-    writer = TableWriter.open(project.state, version.table, dimensions)
+    writer = TableWriter.open(
+        project.state, version.table, None if version.keywords_only else dimensions
+    )
     present = writer.rows_by_version()
-    # The deadline is saved before the rows go, or a crash in between would keep their text.
-    deadline = f"{table_folder(version.table)}/purge.json"
     if unwanted := [each for each, rows in present.items() if wanted.get(each) != rows]:
-        project.state.create(
-            deadline, version.model_copy(update={"purge_at": now() + project.keep})
-        )
         writer.delete(unwanted)
-    if saved := project.state.load(deadline, VectorVersion):
-        version = version.model_copy(update={"purge_at": saved.purge_at})
+        version = version.model_copy(update={"purge_at": version.purge_at or now() + project.keep})
     missing = {each for each, rows in wanted.items() if present.get(each) != rows}
     writer.add(_rows(stages, draft, missing, sum(wanted[each] for each in missing)))
     writer.update_indices(recipe.language, version.writes)
@@ -107,6 +91,11 @@ def _rows(
     recipe, embedder = draft.recipe, stages.embedder
     recorded = _recorded(stages.project.state, draft, missing)
     with progress("Writing", total, "chunks") as bar:
+        if draft.vectors.keywords_only:
+            for source, _ in recorded:
+                yield from keyword_rows(source)
+                bar.update(len(source.chunk_rows))
+            return
         for embedded in embedder.recall(recorded, recipe.embedding.method):
             yield from vector_rows(embedded, embedder.layouts, recipe)
             bar.update(len(embedded.vectors))

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from latechunk_assets.documents.listing import is_below
 from latechunk_assets.embedder import Embedder
 from latechunk_assets.encoding.encoded import Query
+from latechunk_assets.errors import LatechunkError
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.chunk_table import ChunkTable
 from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
@@ -30,9 +31,9 @@ class Searcher:
 
     def __init__(self, project: Project, generation: Generation | None = None) -> None:
         self._project, self._settings = project, project.settings
-        self.generation = generation or project.generations.require_live()
+        self.generation = generation or project.generations.require_searchable()
         self._stored = open_version(project.state, self.generation.vectors)
-        self._stale_paths = {problem.path for problem in self.generation.problems}
+        self._stale_paths = self.generation.stale_paths
         self.embedder = Embedder(project.state, self.generation.recipe.model, self._settings.model)
         self.directory = Directory(project.state, self.generation)
         self._opening = threading.Lock()
@@ -49,16 +50,21 @@ class Searcher:
         queries = [checked_query(it) if isinstance(it, str) else it for it in queries]
         way = way or options.mode or self._settings.search.mode
         rerank = self._settings.search.rerank if options.rerank is None else options.rerank
+        notes = self._project.generations.notes(self.generation)
+        if self.generation.vectors.keywords_only:
+            if options.mode == "dense":
+                raise LatechunkError(f"{notes[0]} A dense search has to wait.")
+            way, rerank = "keyword", False
         with self._opening:
             ranker, copies = self._view(self.directory.allowed(options))
         if not ranker.selection.share:
-            yield from (Hits() for _ in queries)
+            yield from (Hits(notes=notes) for _ in queries)
             return
         rerank_by = self._settings if rerank else None
         for query in queries if way == "keyword" else self._embedded(queries):
             found = search_table(ranker, query, way, options.k, rerank_by=rerank_by)
             hits = (self._hit(row, copies, options.neighbours) for row in found.rows)
-            yield Hits(hits, weak=found.weak)
+            yield Hits(hits, weak=found.weak, notes=notes)
 
     @cached_property
     def _table(self) -> ChunkTable:

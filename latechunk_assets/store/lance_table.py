@@ -11,7 +11,12 @@ import pyarrow as pa
 from latechunk_assets.config import Language
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.store import tables
-from latechunk_assets.store.generations import LANCE_FOLDER, table_folder, tag_file
+from latechunk_assets.store.lance_files import (
+    LANCE_FOLDER,
+    drop_cut_versions,
+    table_folder,
+    tag_file,
+)
 from latechunk_assets.store.records import VectorVersion
 from latechunk_assets.store.state import State
 
@@ -49,7 +54,11 @@ def open_version(state: State, version: VectorVersion) -> Any:
     """A read-only handle that later writes do not affect."""
     if not state.exists(tag_file(version)):
         raise LatechunkError("The index's vector table is missing. Run `latechunk index`.")
-    table = _connect(state).open_table(version.table)
+    try:
+        table = _connect(state).open_table(version.table)
+    except LANCE_ERRORS:
+        drop_cut_versions(state, version.table)
+        table = _connect(state).open_table(version.table)
     table.checkout(version.tag)
     return table
 

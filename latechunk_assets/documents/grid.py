@@ -1,7 +1,8 @@
 """Lays a table's cells out in columns, and writes each row as a line."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from latechunk_assets.documents.limits import enforce
 
@@ -20,6 +21,12 @@ class Cell:
     rows: int = 1
 
 
+class Joins(Enum):
+    NOTHING = auto()
+    LEFT = auto()
+    ABOVE = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Place:
     """One column of one row, with the text of the cell that covers it."""
@@ -35,6 +42,28 @@ class Place:
 
 Row = list[Place]
 _EMPTY = Place()
+
+
+def join_cells(rows: Iterable[Iterable[tuple[Cell, Joins]]]) -> list[list[Cell]]:
+    """For formats that store every cell, and mark those that are part of a neighbour."""
+    joined: list[list[Cell]] = []
+    above: dict[int, tuple[list[Cell], int]] = {}  # By column: the row and place of its cell.
+    for row in rows:
+        cells: list[Cell] = []
+        here, column = {}, 0
+        for cell, joins in row:
+            if joins is Joins.ABOVE and column in above:
+                its_row, at = here[column] = above[column]
+                its_row[at] = replace(its_row[at], rows=its_row[at].rows + 1)
+            elif joins is Joins.LEFT and cells:
+                cells[-1] = replace(cells[-1], columns=cells[-1].columns + cell.columns)
+            else:
+                here[column] = cells, len(cells)
+                cells.append(cell)
+            column += cell.columns
+        joined.append(cells)
+        above = here
+    return joined
 
 
 def lay_out(rows: Iterable[Iterable[str | Cell]]) -> list[Row]:

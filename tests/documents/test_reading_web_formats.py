@@ -107,3 +107,70 @@ def test_drm_is_named_but_a_protected_font_is_no_obstacle(tmp_path):
     assert epub.read(protecting("b/font.otf"), "id").title == "Voyage"
     with pytest.raises(UnreadableFile, match="DRM"):
         epub.read(protecting("b/a.xhtml"), "id")
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("10<sup>6</sup> l of H<sub>2</sub>O", "10^6 l of H2O"),
+        ('Brunel<sup><a href="#n2">2</a></sup> dug', "Brunel [2] dug"),
+        ('<style>.c1 {vertical-align: super}</style>450<span class="c1">1</span>', "450^1"),
+        ('10<span style="VERTICAL-ALIGN:super">3</span>', "10^3"),
+        ("2<sup>1</sup>/<sub>4</sub>", "2 1/4"),
+        ("pays <math><mfrac><mn>1</mn><mn>4</mn></mfrac></math>", "pays 1/4"),
+        ('50 <font face="Symbol">m</font>g', "50 µg"),
+        ('<ol type="a" start="2"><li>x<li value="5">y<li>z</ol>', "b. x\ne. y\nf. z"),
+        ('Boat: <input value="Tern"><input type="password" value="x">', "Boat: Tern"),
+        ("<select><option>A<option selected>B</select><input type=checkbox checked>", "B ☒"),
+    ],
+)
+def test_running_text_reads_as_it_is_shown(page, markup, text):
+    assert page(markup).text == text
+
+
+def test_all_that_a_visitor_can_reveal_is_read_wherever_it_stands(page):
+    document = page(
+        """<main><h1>Questions</h1><button>May I fish?</button><div hidden>From the pier.</div>
+        <nav><a role="tab">Summer</a><a role="tab">Winter</a></nav>
+        <div role="tabpanel">At ten.</div><div role="tabpanel" hidden>At four.</div></main>
+        <aside><h2>Fees</h2><p id="fee" style="display:none">Two euros.</p></aside>
+        <footer><a href="/">Start</a> | <a href="/x">Jobs</a><p>Call 555 0100.</p></footer>
+        <script>show("fee")</script>"""
+    )
+    assert [
+        (s.headings, document.text[s.start : s.end].split()) for s in split_sections(document)
+    ] == [
+        (
+            ("Questions",),
+            str.split("Questions May I fish? From the pier. Summer At ten. Winter At four."),
+        ),
+        ((), str.split("Fees Two euros. Call 555 0100.")),
+    ]
+
+
+def test_a_table_with_spans_and_a_head_of_two_rows(page):
+    document = page(
+        """<table><caption>Dues, in euros.</caption><tfoot><tr><td colspan=2>Total<td>19</tfoot>
+        <thead><tr><td rowspan=2>Quay<td colspan=2>Year<tr><td>1<td>2</thead>
+        <tr><td rowspan=0>East<td><img alt="yes"><td>12<tr><td><td>7</table>"""
+    )
+    assert document.text.split("\n")[-3:] == ["East | yes | 12", "East |  | 7", "Total |  | 19"]
+    assert document.tables[0].header == "Dues, in euros.\nQuay | Year 1 | Year 2"
+
+
+def test_a_pages_properties(page):
+    document = page('<html lang="de"><meta name="Author" content="Port Office"><p>Text')
+    assert document.metadata == {"author": "Port Office", "language": "de"}
+
+
+def test_a_books_stylesheet_raises_text_and_a_missing_chapter_costs_only_itself(tmp_path):
+    chapter = '<html><body>10<span class="up">6</span></body></html>'
+    path = write_book(
+        tmp_path / "a.epub", {"b/a.xhtml": chapter, "s.css": ".up{vertical-align:super}"}
+    )
+    with ZipFile(path) as whole, ZipFile(tmp_path / "b.epub", "w") as part:
+        for name in set(whole.namelist()) - {"b/first day.xhtml"}:
+            part.writestr(name, whole.read(name))
+    document = epub.read(tmp_path / "b.epub", "id")
+    assert document.text == "10^6"
+    assert "first day.xhtml is missing" in document.omissions[0]

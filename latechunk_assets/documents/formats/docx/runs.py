@@ -1,6 +1,5 @@
 """The text of a paragraph as Word shows it: with its symbols, formulas, fields and note marks."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -10,6 +9,7 @@ from latechunk_assets.documents.formats.formulas import office_math
 from latechunk_assets.documents.formats.numerals import numeral
 from latechunk_assets.documents.formats.ooxml import Part
 from latechunk_assets.documents.formats.symbol_fonts import as_drawn, private_as_drawn
+from latechunk_assets.documents.formats.word_fields import shown_by
 from latechunk_assets.documents.formats.xml_tree import is_on, outermost, setting, whole_number
 from latechunk_assets.documents.scripts import Piece, Script, join_scripts
 
@@ -17,7 +17,6 @@ UNSEEN = ("del", "moveFrom")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SCRIPTS = {"superscript": Script.SUPER, "subscript": Script.SUB}
 _NOTE_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
-_FRACTION_FIELD = re.compile(r"\s*EQ\s+\\f\s*\(([^,;()]*)[,;]([^()]*)\)", re.IGNORECASE)
 # In half points. Less than this only evens out a line.
 _LEAST_RISE = 6
 
@@ -34,6 +33,7 @@ class Runs:
         }
         self._note_counts: Counter[str] = Counter()
         self._in_instruction: list[bool] = []
+        self._instruction = ""
 
     def text(self, paragraph: Element) -> str:
         self._in_instruction = []
@@ -55,12 +55,11 @@ class Runs:
         script = _script(own)
         for child in run:
             if child.tag == "fldChar":
-                yield self._field_edge(child), Script.PLAIN
+                yield self._field_edge(child)
             elif is_hidden:
                 continue
             elif child.tag == "instrText":
-                if fraction := _FRACTION_FIELD.match(child.text or ""):
-                    yield f"{fraction[1].strip()}/{fraction[2].strip()}", Script.FORMULA
+                self._instruction += child.text or ""
             elif any(self._in_instruction):
                 continue
             elif child.tag == "ruby":
@@ -70,7 +69,7 @@ class Runs:
             else:
                 yield _characters(child, font), script
 
-    def _field_edge(self, edge: Element) -> str:
+    def _field_edge(self, edge: Element) -> Piece:
         """A field holds an instruction, which can hold other fields, and then its result."""
         match edge.get("fldCharType"):
             case "begin":
@@ -79,7 +78,12 @@ class Runs:
                 self._in_instruction[-1:] = [False]
             case _:
                 self._in_instruction[-1:] = []
-        return _choice(edge)
+        instruction, self._instruction = self._instruction, ""
+        return (
+            shown_by(instruction)
+            if edge.get("fldCharType") == "end"
+            else (_choice(edge), Script.PLAIN)
+        )
 
     def _cite(self, reference: Element) -> str:
         kind, mark = reference.tag.removesuffix("Reference"), ""

@@ -1,7 +1,6 @@
 """The cells of a Word table, which marks a merge on each of the rows that it covers."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from xml.etree.ElementTree import Element
 
@@ -12,7 +11,9 @@ from latechunk_assets.documents.formats.xml_tree import (
     setting,
     whole_number,
 )
-from latechunk_assets.documents.grid import Cell
+from latechunk_assets.documents.grid import Cell, Joins, join_cells
+
+_MERGES = {"vMerge": Joins.ABOVE, "hMerge": Joins.LEFT}
 
 
 def rows_of(table: Element) -> list[Element]:
@@ -26,27 +27,15 @@ def marked_header_rows(rows: list[Element]) -> int | None:
 
 
 def cells_of(rows: list[Element], text_of: Callable[[Element], str]) -> list[list[Cell]]:
-    grid: list[list[Cell]] = []
-    above: dict[int, tuple[list[Cell], int]] = {}  # By column: the row and place of its cell.
-    for row in rows:
-        column = whole_number(setting(row, "trPr", "gridBefore"))
-        cells = [Cell("", column)] if column > 0 else []
-        here = {}
-        for cell in outermost(row, "tc"):
-            width = max(whole_number(setting(cell, "tcPr", "gridSpan")), 1)
-            if _continues(cell, "vMerge") and column in above:
-                its_row, at = here[column] = above[column]
-                its_row[at] = replace(its_row[at], rows=its_row[at].rows + 1)
-            elif _continues(cell, "hMerge") and cells:
-                cells[-1] = replace(cells[-1], columns=cells[-1].columns + width)
-            else:
-                here[column] = cells, len(cells)
-                cells.append(Cell(text_of(cell), width))
-            column += width
-        grid.append(cells)
-        above = here
-    return grid
+    return join_cells(_stored_cells(row, text_of) for row in rows)
 
 
-def _continues(cell: Element, merge: str) -> bool:
-    return setting(cell, "tcPr", merge) in ("", "continue")
+def _stored_cells(row: Element, text_of: Callable[[Element], str]) -> Iterator[tuple[Cell, Joins]]:
+    if (skipped := whole_number(setting(row, "trPr", "gridBefore"))) > 0:
+        yield Cell("", skipped), Joins.NOTHING
+    for cell in outermost(row, "tc"):
+        marks = (
+            it for tag, it in _MERGES.items() if setting(cell, "tcPr", tag) in ("", "continue")
+        )
+        width = max(whole_number(setting(cell, "tcPr", "gridSpan")), 1)
+        yield Cell(text_of(cell), width), next(marks, Joins.NOTHING)

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 _NOT_CONTENT = """
     script:not([type^="math/"]), style, noscript, template, title, desc, defs, canvas, iframe,
     audio, video, rt, rp, datalist, .katex-html, .MathJax_Preview, [role=doc-pagebreak],
-    nav, [role=navigation], [role=search], [role=menu], [role=doc-backlink],
+    nav, [role=navigation], [role=search], [role=menu],
     .navbar, .navbox, .breadcrumb, .breadcrumbs, .skip-link, .headerlink, sup.noprint,
     .mw-editsection, .mw-jump-link, .mw-cite-backlink, .mw-portlet, .catlinks, .printfooter,
     #cookie-banner, .cookie-banner, #cookie-consent, .cookie-consent, #onetrust-consent-sdk

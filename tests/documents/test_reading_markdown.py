@@ -31,8 +31,11 @@ def test_front_matter_is_metadata_as_it_was_written(read):
     document = read(f"---\n{fields}\n---\nText")
     assert document.title == "1984 plans"
     assert document.metadata == {
-        **{"year": 2024, "version": "1.10", "country": "NO"},
-        **{"day": "2024-03-01", "tags": ["a", "b"]},
+        "year": 2024,
+        "version": "1.10",
+        "country": "NO",
+        "day": "2024-03-01",
+        "tags": ["a", "b"],
     }
     assert read("+++\nday = 2024-03-01\n+++\nText").metadata == {"day": "2024-03-01"}
 

@@ -21,11 +21,15 @@ def test_a_box_with_a_formula_numbers_and_symbols(tmp_path):
     numbered = '<a:pPr><a:buAutoNum type="alphaLcParenR" startAt="2"/></a:pPr>'
     box = f"""<mc:AlternateContent xmlns:mc="mc" xmlns:m="m" {nsdecls("a", "p")}>
         <mc:Choice><p:sp><p:txBody>
-          <a:p>{numbered}<a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>6</a:t></a:r></a:p>
-          <a:p>{numbered}<a:r><a:rPr><a:sym typeface="Symbol"/></a:rPr><a:t>5 \uf06dg</a:t></a:r></a:p>
-          <a:p><m:oMath><m:f><m:num><m:t>𝑥</m:t></m:num><m:den><m:t>4</m:t></m:den></m:f></m:oMath></a:p>
+          <a:p>{numbered}<a:r><a:t>10</a:t></a:r>
+          <a:r><a:rPr baseline="30000"/><a:t>6</a:t></a:r></a:p>
+          <a:p>{numbered}<a:r><a:rPr><a:sym typeface="Symbol"/></a:rPr>
+          <a:t>5 \uf06dg</a:t></a:r></a:p>
+          <a:p><m:oMath><m:f><m:num><m:t>𝑥</m:t></m:num>
+          <m:den><m:t>4</m:t></m:den></m:f></m:oMath></a:p>
         </p:txBody></p:sp></mc:Choice>
-        <mc:Fallback><p:sp><p:txBody><a:p><a:r><a:t>Old</a:t></a:r></a:p></p:txBody></p:sp></mc:Fallback>
+        <mc:Fallback><p:sp><p:txBody>
+          <a:p><a:r><a:t>Old</a:t></a:r></a:p></p:txBody></p:sp></mc:Fallback>
         </mc:AlternateContent>"""
     document = deck_with(lambda shapes: shapes.element.append(parse_xml(box)), tmp_path)
     assert document.text == "b) 10^6\nc) 5 µg\nx/4"

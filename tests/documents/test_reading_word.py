@@ -18,15 +18,17 @@ def word(tmp_path):
     """Reads a file with this body, and with a part of each kind given."""
 
     def word(body, variant="usual", **parts):
+        kinds = f"{SPACES[variant]}/relationships"
+
         def links(targets):
             listed = "".join(
-                f'<Relationship Id="{kind}" Type="{SPACES[variant]}/relationships/{kind}" Target="{to}"/>'
+                f'<Relationship Id="{kind}" Type="{kinds}/{kind}" Target="{to}"/>'
                 for kind, to in targets.items()
             )
             return f"<Relationships>{listed}</Relationships>"
 
         names = {kind: f"{kind}.html" if kind == "aFChunk" else f"{kind}.xml" for kind in parts}
-        spaces = f'xmlns="{SPACES[variant]}/main" xmlns:r="{SPACES[variant]}/relationships"'
+        spaces = f'xmlns="{SPACES[variant]}/main" xmlns:r="{kinds}"'
         with ZipFile(tmp_path / "a.docx", "w") as package:
             package.writestr("_rels/.rels", links({"officeDocument": "/Word/Main.xml"}))
             package.writestr("word/main.xml", f"<document {spaces}><body>{body}</body></document>")
@@ -102,7 +104,8 @@ def test_numbers_of_legal_linked_and_restarted_lists(word):
         {level(1, "decimalZero", "%1.%2", '<isLgl/><pStyle val="Clause"/>')}</abstractNum>
         <abstractNum abstractNumId="2"><numStyleLink val="Firm"/></abstractNum>
         <num numId="1"><abstractNumId val="1"/></num><num numId="2"><abstractNumId val="2"/></num>
-        <num numId="3"><abstractNumId val="1"/><lvlOverride ilvl="0">{in_words}</lvlOverride></num>"""
+        <num numId="3"><abstractNumId val="1"/>
+        <lvlOverride ilvl="0">{in_words}</lvlOverride></num>"""
     clause = '<style styleId="Clause"><pPr><numPr><numId val="1"/></numPr></pPr></style>'
     deleted = '<p><pPr><numPr><numId val="1"/></numPr><rPr><del/></rPr></pPr></p>'
     body = item(1, 0) + deleted + item(2, 0) + item(2, 1) + paragraph("x", '<pStyle val="Clause"/>')

@@ -58,7 +58,9 @@ def _fields(tree: nodes.document) -> dict[str, Any]:
     fields = {}
     for field in (it for info in tree.findall(nodes.docinfo) for it in info.children):
         name, *value = (
-            field.children if field.tagname == "field" else (nodes.Text(field.tagname), field)
+            field.children
+            if isinstance(field, nodes.field)
+            else (nodes.Text(type(field).__name__), field)
         )
         fields[name.astext().lower()] = " ".join(it.astext() for it in value)
     author = fields.pop("author", None) or fields.pop("authors", "").replace("\n\n", ", ")

@@ -23,7 +23,9 @@ def holds_rows(node: LexborNode) -> bool:
     if any(cell.tag == "th" for row in rows for cell in row):
         return True
     # Without a header, one that holds headings or other tables lays out the page.
-    return not any(cell.css_first("table, h1, h2, h3, h4, pre") for row in rows for cell in row)
+    if any(cell.css_first("table, h1, h2, h3, h4, pre") for row in rows for cell in row):
+        return False
+    return any(sum(bool(cell.text().strip()) for cell in row) > 1 for row in rows)
 
 
 def add_table(builder: DocumentBuilder, table: LexborNode) -> None:

@@ -53,7 +53,7 @@ class Stages:
         return Embedder(project.state, project.recipe.model, project.settings.model)
 
     @cached_property
-    def _sources(self) -> dict[str, ShardSource]:
+    def sources(self) -> dict[str, ShardSource]:
         return shard_sources(self.project, list_files(self.project))
 
     @cached_property
@@ -65,7 +65,7 @@ class Stages:
         return tables.save_table(self._state, tables.EMBEDDINGS, ())
 
     def raw_documents(self, shard: str) -> RawReceipt:
-        return ingest(self.project, self._sources[shard], self._readings, self.run_id)
+        return ingest(self.project, self.sources[shard], self._readings, self.run_id)
 
     def sections(self, shard: str, raw: RawReceipt | None = None) -> Receipt:
         raw = raw or self._last_read(shard)

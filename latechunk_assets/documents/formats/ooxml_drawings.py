@@ -1,14 +1,13 @@
 """What PowerPoint and Word draw alike: the text of shapes, tables, charts and SmartArt."""
 
-import re
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 from xml.etree.ElementTree import Element
 
 from latechunk_assets.documents.builder import LINE, DocumentBuilder
 from latechunk_assets.documents.formats.formulas import office_math
 from latechunk_assets.documents.formats.numerals import numeral
 from latechunk_assets.documents.formats.ooxml import Part
+from latechunk_assets.documents.formats.spreadsheets.shown_values import shown_number
 from latechunk_assets.documents.formats.symbol_fonts import as_drawn, private_as_drawn
 from latechunk_assets.documents.formats.xml_tree import (
     below,
@@ -27,7 +26,6 @@ _NUMBER_STYLES = {
     "romanUc": "upperRoman",
 }
 _NUMBER_FRAMES = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
-_DAY_ZERO = date(1899, 12, 30)
 
 
 def drawn_text(body: Element | None, list_styles: Sequence[Element | None] = ()) -> str:
@@ -147,10 +145,6 @@ def _points(source: Element | None) -> dict[str, str]:
 
 def _formatted(value: str, pattern: str) -> str:
     try:
-        if "%" in pattern.replace('"%"', "").replace("\\%", ""):
-            return f"{float(value) * 100:.10g}%"
-        if re.search("yy|mmm", pattern):
-            return (_DAY_ZERO + timedelta(float(value))).isoformat()
-        return f"{float(value):.15g}" if pattern else value
-    except (ValueError, OverflowError):
+        return shown_number(float(value), pattern) if pattern else value
+    except ValueError:
         return value

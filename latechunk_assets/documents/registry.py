@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from os.path import splitext
 
 from latechunk_assets.documents import ocr
-from latechunk_assets.documents.limits import MAX_FILE_BYTES, MAX_TEXT_LENGTH
+from latechunk_assets.documents.limits import MAX_FILE_BYTES, MAX_TEXT_LENGTH, MB
 
 ENTRY_POINT_GROUP = "latechunk.readers"
 
@@ -42,6 +42,9 @@ _BUILT_IN = {
     ("docx",): Reader(_ours("docx"), "docx-2"),
     ("pptx",): Reader(_ours("pptx"), "pptx-2"),
     ("epub",): Reader(_ours("epub"), "epub-2"),
+    ("odt",): Reader(_ours("odt"), "odt-1"),
+    ("rtf",): Reader(_ours("rtf"), "rtf-1"),
+    ("rst",): Reader(_ours("rst"), "rst-1", 10 * MB),  # docutils parses slowly.
     ("xlsx", "xlsm"): Reader(_ours("spreadsheets.xlsx"), "xlsx-1"),
     ("xls",): Reader(_ours("spreadsheets.xls"), "xls-1", MAX_TEXT_LENGTH),
     ("ods",): Reader(_ours("spreadsheets.ods"), "ods-1"),

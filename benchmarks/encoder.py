@@ -19,7 +19,7 @@ from transformers import AutoModel, AutoTokenizer
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
+from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.encoding.networks.encoder import Encoder
 from latechunk_assets.store.document_rows import chunk_document
@@ -45,7 +45,7 @@ class Ours:
     def embed(self, text: str, method: str = "late") -> np.ndarray:
         chunks = self.chunks(text)
         windows = list(self.layouts.windows(method, "", text, chunks))
-        return chunk_vectors(self.encoder.encode(windows), len(chunks))
+        return np.concatenate(self.encoder.encode(windows))
 
 
 class Stock(Ours):

@@ -10,6 +10,7 @@ from support import prose, save_tiny_model
 from workbench import Bench, worst_cosine
 
 from latechunk_assets.encoding.networks import choosing, devices
+from latechunk_assets.encoding.networks.batches import PaddedNetwork
 from latechunk_assets.encoding.networks.devices import choose_device
 from latechunk_assets.encoding.networks.encoder import Encoder
 from latechunk_assets.encoding.networks.prepacking import prepacking_works
@@ -92,16 +93,16 @@ def test_a_card_that_cannot_compute_is_named_and_auto_does_without(one_card, mon
     "error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")]
 )
 def test_batches_shrink_when_a_device_runs_out_of_memory(tiny_model, monkeypatch, error):
-    bench, room, run_padded = Bench(tiny_model), {"tokens": 200}, choosing.run_padded
+    bench, room, run = Bench(tiny_model), {"tokens": 200}, PaddedNetwork.__call__
     windows = bench.lay_out("naive", prose(0, 20))[1]
     expected = np.concatenate(bench.encoder.encode(windows))
 
     def allocating(*arguments):
         if sum(map(len, arguments[-1])) > room["tokens"]:
             raise error
-        return run_padded(*arguments)
+        return run(*arguments)
 
-    monkeypatch.setattr(choosing, "run_padded", allocating)
+    monkeypatch.setattr(PaddedNetwork, "__call__", allocating)
     encoder = Encoder(bench.model, bench.folder, "float32", "cpu")
     assert worst_cosine(np.concatenate(encoder.encode(windows)), expected) > 0.9999
     room["tokens"] = 10

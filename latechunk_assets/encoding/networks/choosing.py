@@ -1,9 +1,10 @@
 """Picks the fastest code that computes a model rightly, and loads the weights into it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -11,14 +12,11 @@ from torch import Tensor, nn
 from latechunk_assets.encoding.layouts.windows import Segment, Window
 from latechunk_assets.encoding.models.model_files import Model, load_tokenizer
 from latechunk_assets.encoding.models.profiles import is_jina_bert, read_json
-from latechunk_assets.encoding.networks.batches import run_padded
+from latechunk_assets.encoding.networks.batches import PaddedNetwork
 from latechunk_assets.encoding.networks.hardware import Arithmetic, keep_freed_memory, loading
 from latechunk_assets.encoding.networks.jina_bert import JinaBert
 from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
 from latechunk_assets.encoding.networks.prepacking import prepack
-
-Network = Callable[[Sequence[Window]], list[Tensor]]
-"""Gives each window's token states."""
 
 # A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
 INT8_SAMPLE = (
@@ -26,6 +24,16 @@ INT8_SAMPLE = (
     'why. "We warned them," said one farmer; nobody had listened.\n\nDie Brücke bleibt zu. '
     "Fees are due within thirty days: see total = price * count, or Table B."
 )
+
+
+class Network(Protocol):
+    batch_tokens: int
+
+    def batches(self, windows: Sequence[Window], lanes: int) -> Iterator[list[int]]:
+        """The numbers of the windows that it would compute together."""
+
+    def __call__(self, windows: Sequence[Window]) -> list[Tensor]:
+        """Each window's token states."""
 
 
 def load_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
@@ -36,7 +44,7 @@ def load_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
     module = _module(model, folder, arithmetic)
     if arithmetic.device.type == "cpu" and not model.profile.is_modified:
         prepack(module)
-    return partial(run_padded, module, arithmetic, model.profile.context)
+    return PaddedNetwork(module, arithmetic, model.profile.context)
 
 
 def _int8_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
@@ -47,7 +55,7 @@ def _int8_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network
     assert arithmetic.int8
     exact = replace(arithmetic, dtype=torch.float32)
     module = _module(model, folder, exact)
-    network = partial(run_padded, module, exact, model.profile.context)
+    network = PaddedNetwork(module, exact, model.profile.context)
     sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
     with torch.inference_mode():
         sizes = measure_inputs(module, partial(network, [sample]))

@@ -1,7 +1,7 @@
 """The one encoder: windows in, and what the caller reads from their token states out."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,10 +20,6 @@ from latechunk_assets.encoding.networks.hardware import Arithmetic, choose_arith
 from latechunk_assets.encoding.networks.lanes import in_lanes, lanes_for
 from latechunk_assets.errors import LatechunkError
 
-# A processor is fastest while a batch stays in its cache. An accelerator wants all it can get.
-CPU_BATCH_TOKENS = 1024
-INT8_BATCH_TOKENS = 2048
-ACCELERATOR_BATCH_TOKENS = 32_768
 # Fewer tokens than this are done in floats before the weights could be rounded and compiled for.
 FEWEST_TOKENS_FOR_INT8 = 3_000
 
@@ -42,7 +38,6 @@ class Encoder:
         self.arithmetic = self._fastest
         """That in which documents were last encoded."""
         self._tokens_until_int8 = FEWEST_TOKENS_FOR_INT8 if precision == "auto" else 0
-        self._accelerator_batch_tokens = ACCELERATOR_BATCH_TOKENS
         self._networks: dict[Arithmetic, Network] = {}
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
@@ -71,12 +66,13 @@ class Encoder:
                     if not is_out_of_memory(error) or len(batch) == 1:
                         raise
             half = len(batch) // 2
-            self._accelerator_batch_tokens = half * len(batch[0])
+            network.batch_tokens = min(network.batch_tokens, half * len(batch[0]))
             return run(numbers[:half]) | run(numbers[half:])
 
-        batches = self._batches(windows, arithmetic)
-        on_cpu = arithmetic.device.type == "cpu"
-        if on_cpu and not self._model.profile.is_modified and (lanes := lanes_for(windows)) > 1:
+        can_share = arithmetic.device.type == "cpu" and not self._model.profile.is_modified
+        lanes = lanes_for(windows) if can_share else 1
+        batches = network.batches(windows, lanes)
+        if lanes > 1:
             yield from in_lanes(run, batches, lanes)
             return
         for numbers in batches:
@@ -95,21 +91,6 @@ class Encoder:
             if arithmetic not in self._networks:
                 self._networks[arithmetic] = load_network(self._model, self._folder, arithmetic)
             return arithmetic, self._networks[arithmetic]
-
-    def _batches(self, windows: Sequence[Window], arithmetic: Arithmetic) -> Iterable[list[int]]:
-        """Windows of like length go together, so that next to nothing is padding."""
-        order = sorted(range(len(windows)), key=lambda it: (windows[it].role, -len(windows[it])))
-        start = 0
-        while start < len(order):
-            longest, tokens = windows[order[start]], self._batch_tokens(arithmetic)
-            fitting = order[start : start + max(1, tokens // len(longest))]
-            yield (batch := [it for it in fitting if windows[it].role == longest.role])
-            start += len(batch)
-
-    def _batch_tokens(self, arithmetic: Arithmetic) -> int:
-        if arithmetic.device.type != "cpu":
-            return self._accelerator_batch_tokens
-        return INT8_BATCH_TOKENS if arithmetic.int8 else CPU_BATCH_TOKENS
 
     @torch.inference_mode()
     def _read(self, network: Network, batch: Sequence[Window], read: Read[Result]) -> list[Result]:

@@ -1,8 +1,7 @@
 """A ModernBERT's layers as four kernels each, over windows that are laid end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +15,8 @@ from latechunk_assets.encoding.networks.kernels.linear import (
     add_linear,
     project_and_turn,
 )
-from latechunk_assets.encoding.networks.kernels.tiled_attention import Sight, attend
+from latechunk_assets.encoding.networks.kernels.tiled_attention import attend
+from latechunk_assets.encoding.networks.lines import Line, lines_of
 from latechunk_assets.encoding.networks.modernbert import Layer, ModernBert
 
 
@@ -26,17 +26,21 @@ def fits_kernels(network: ModernBert) -> bool:
 
 
 class Int8ModernBert:
+    batch_tokens = 4096
+
     def __init__(self, network: ModernBert, sizes: InputSizes, instructions: Instructions) -> None:
         self._shape, self._ends, self._instructions = network.shape, network.ends, instructions
         self._layers = [_Int8Layer(layer, sizes, instructions) for layer in network.layers]
 
+    def batches(self, windows: Sequence[Window], lanes: int) -> Iterator[list[int]]:
+        return lines_of(windows, self.batch_tokens, lanes)
+
     def __call__(self, windows: Sequence[Window]) -> list[Tensor]:
         """Each window's token states."""
         instructions, shape = self._instructions, self._shape
-        line = _Line(windows, instructions.tile)
-        states = as_tiles(self._ends.first(line.joined([it.ids for it in windows])), line.tile)
-        positions = line.joined([it.positions for it in windows])
-        angles = {it.theta: shape.angles(positions, it.theta) for it in self._layers}
+        line = Line(windows, instructions.tile)
+        states = as_tiles(self._ends.first(line.ids), line.tile)
+        angles = {it.theta: shape.angles(line.positions, it.theta) for it in self._layers}
         turns = {
             theta: (as_tiles(own.cos(), line.tile), as_tiles(own.sin(), line.tile))
             for theta, own in angles.items()
@@ -64,8 +68,7 @@ class Int8ModernBert:
             add_linear(instructions, tiles, states, heard.flatten(1, 2), layer.attention_out)
             mlp = (shape.epsilon, shape.activation, layer.mlp_in, layer.mlp_out)
             add_gated_mlp(instructions, tiles, states, *mlp)
-        rows = self._ends.last(as_rows(states))
-        return [rows[place] for place in line.places]
+        return line.by_window(self._ends.last(as_rows(states)))
 
 
 class _Int8Layer:
@@ -86,35 +89,3 @@ class _Int8Layer:
 
 def _gates_between(weight: Tensor) -> Tensor:
     return torch.stack(weight.chunk(2), dim=1).flatten(end_dim=1)
-
-
-class _Line:
-    """Windows end to end. Each starts at an even place, since bfloat16 is summed in pairs."""
-
-    def __init__(self, windows: Sequence[Window], tile: int) -> None:
-        self._windows, self.tile = windows, tile
-        ends = np.cumsum([0, *(len(it) + len(it) % 2 for it in windows)]).tolist()
-        self.places = [slice(at, at + len(it)) for at, it in zip(ends, windows, strict=False)]
-        self._length = ends[-1] + -ends[-1] % tile
-
-    def joined(self, rows: Sequence[np.ndarray], between: np.ndarray | int = 0) -> Tensor:
-        joined = np.full(self._length, between, rows[0].dtype)
-        for place, row in zip(self.places, rows, strict=True):
-            joined[place] = row
-        return torch.from_numpy(joined)
-
-    def sight(self, reach: int | None) -> Sight[Tensor]:
-        """A token sees only within its window, and one between windows sees only itself."""
-        firsts, ends = [], []
-        for window, place in zip(self._windows, self.places, strict=True):
-            positions, far = window.positions, np.inf if reach is None else reach
-            firsts.append(place.start + positions.searchsorted(positions - far))
-            ends.append(place.start + positions.searchsorted(positions + far, side="right"))
-        itself = np.arange(self._length)
-        numbers = (
-            self.joined([it.segments for it in self._windows]).int(),
-            self.joined([it.exposure for it in self._windows]) * LOG2_E,
-            self.joined(firsts, itself).int(),
-            self.joined(ends, itself + 1).int(),
-        )
-        return Sight(*(each.view(-1, self.tile) for each in numbers))

@@ -5,7 +5,6 @@
 """
 
 import argparse
-import json
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from measuring import read_corpus
 from transformers import AutoModel, AutoTokenizer
 
 from latechunk_assets.arrays import unit_length
@@ -29,22 +29,22 @@ DOCUMENT_TOKENS = 8_180
 
 
 class Ours:
-    def __init__(self, name: str, precision: str = "auto") -> None:
-        self.precision = precision
+    def __init__(self, name: str, precision: str = "auto", device: str = "auto") -> None:
+        self.precision, self.device = precision, device
         self.model, self.folder = open_model(ModelSettings(name=name))
         self.layouts = Layouts(load_tokenizer(self.folder), self.model.profile)
         self.load()
 
     def load(self) -> None:
-        self.encoder = Encoder(self.model, self.folder, self.precision)
+        self.encoder = Encoder(self.model, self.folder, self.precision, self.device)
 
     def chunks(self, text: str) -> list:
         document = Document("", text)
         return chunk_document(document, "", self.layouts.tokenizer, ChunkerSettings()).chunks
 
-    def embed(self, text: str, method: str = "late") -> np.ndarray:
-        chunks = self.chunks(text)
-        windows = list(self.layouts.windows(method, "", text, chunks))
+    def embed(self, texts: list[str], method: str = "late") -> np.ndarray:
+        laid_out = (self.layouts.windows(method, "", text, self.chunks(text)) for text in texts)
+        windows = [window for own in laid_out for window in own]
         return np.concatenate(self.encoder.encode(windows))
 
 
@@ -53,7 +53,10 @@ class Stock(Ours):
         self.network = AutoModel.from_pretrained(self.folder, dtype=torch.float32)
         self.tokenizer = AutoTokenizer.from_pretrained(self.folder)
 
-    def embed(self, text: str, method: str = "late") -> np.ndarray:
+    def embed(self, texts: list[str], method: str = "late") -> np.ndarray:
+        return np.concatenate(list(map(self._embed_one, texts)))
+
+    def _embed_one(self, text: str) -> np.ndarray:
         prompt = self.model.profile.document_prompt
         read = self.tokenizer(prompt + text, return_offsets_mapping=True, return_tensors="pt")
         starts, ends = (read.pop("offset_mapping")[0] - len(prompt)).T
@@ -65,10 +68,9 @@ class Stock(Ours):
 
 def measure(side: type[Ours], name: str, texts: list[str]) -> tuple[float, float]:
     embedder = side(name)
-    embedder.embed("A few words to warm up.")
+    embedder.embed(["A few words to warm up. " * 50] * 10)
     started = time.perf_counter()
-    for text in texts:
-        embedder.embed(text)
+    embedder.embed(texts)
     rate = DOCUMENT_TOKENS * len(texts) / (time.perf_counter() - started)
     return rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
@@ -95,8 +97,8 @@ def agreement(name: str, texts: list[str], count: int) -> None:
     for text in texts[:count]:
         pieces = [text[chunk.start : chunk.end] for chunk in ours.chunks(text)]
         alone = peer.encode(pieces, prompt=ours.model.profile.document_prompt)
-        for method, theirs in (("late", stock.embed(text)), ("naive", unit_length(alone))):
-            cosines[method].extend((ours.embed(text, method) * theirs).sum(axis=1))
+        for method, theirs in (("late", stock.embed([text])), ("naive", unit_length(alone))):
+            cosines[method].extend((ours.embed([text], method) * theirs).sum(axis=1))
     for method, values in cosines.items():
         print(f"{method:6} lowest cosine of {len(values)} chunks: {min(values):.6f}")
 
@@ -108,8 +110,7 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--documents", type=int, default=2)
     options = parser.parse_args()
-    with (options.dataset / "corpus.jsonl").open(encoding="utf-8") as lines:
-        texts = [json.loads(line)["text"] for line in lines]
+    texts = [row["text"] for row in read_corpus(options.dataset / "corpus.jsonl")]
     {"speed": speed, "agreement": agreement}[options.what](options.model, texts, options.documents)
 
 

@@ -12,35 +12,35 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import dagster as dg
-from measuring import latechunk, measure
+import numpy as np
+from measuring import Run, latechunk, measure, read_corpus
 
+from latechunk_assets.arrays import unit_length
 from latechunk_assets.config import DEFAULT_MODEL, ChunkerSettings, ModelSettings
 from latechunk_assets.documents.document import Document
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
-from latechunk_assets.project import Project
-from latechunk_assets.runtime.instance import open_instance
 from latechunk_assets.store.document_rows import chunk_document
 
 MODELS = [DEFAULT_MODEL, "ibm-granite/granite-embedding-small-english-r2"]
-# Each peer's label, and the tokens of its sample. The slow ones get fewer.
+# Each peer's label, and its share of the sample. The slow ones get less.
 PEERS = {
-    "bfloat16": ("sentence-transformers, bfloat16", 30_000),
-    "openvino": ("sentence-transformers, OpenVINO", 30_000),
-    "onnx": ("sentence-transformers, ONNX", 8_100),
-    "float32": ("sentence-transformers, float32", 8_100),
-    "chonkie": ("chonkie", 8_100),
-    "transformers": ("transformers", 8_100),
+    "float32": ("sentence-transformers, float32", 0.27),
+    "bfloat16": ("sentence-transformers, bfloat16", 1),
+    "openvino": ("sentence-transformers, OpenVINO", 1),
+    "openvino-int8": ("sentence-transformers, OpenVINO with int8 weights", 1),
+    "onnx": ("sentence-transformers, ONNX", 0.27),
+    "chonkie": ("chonkie's `LateChunker`", 0.27),
+    "transformers": ("Late chunking in plain transformers", 0.27),
 }
-OURS = {"focused": "", "late": 'embedding.method = "late"', "int8": 'model.precision = "int8"'}
+OURS = {"focused": "", "late": 'embedding.method = "late"'}
 
 
 class Bench:
     """One model on one corpus."""
 
-    def __init__(self, name: str, rows: list[dict]) -> None:
+    def __init__(self, name: str, rows: list[dict], scratch: Path) -> None:
         self.model, self.folder = open_model(ModelSettings(name=name))
-        self.tokenizer, self.rows = load_tokenizer(self.folder), rows
+        self.tokenizer, self.rows, self.scratch = load_tokenizer(self.folder), rows, scratch
 
     def sample(self, most_tokens: int) -> tuple[list[dict], int]:
         sample, tokens = [], 0
@@ -52,40 +52,59 @@ class Bench:
                 break
         return sample, tokens
 
-    def ours(self, setting: str, most_tokens: int, scratch: Path) -> str:
+    def ours(self, method: str, most_tokens: int) -> tuple[int, float, Run]:
         rows, tokens = self.sample(most_tokens)
-        (scratch / "corpus.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        settings = ['source.path = "corpus.jsonl"', f'model.name = "{self.model.name}"', setting]
-        (scratch / "latechunk.toml").write_text("\n".join(settings))
-        run = latechunk(scratch, "index")
-        with open_instance(Project.open(scratch / "latechunk.toml")) as instance:
-            event = instance.get_latest_materialization_event(dg.AssetKey("late_chunked_vectors"))
-        rate = event.asset_materialization.metadata["tokens a second"].value
-        rest = 1 - run.reply["tokens_encoded"] / rate / run.seconds
-        return f"{tokens:,} | {tokens / run.seconds:,.0f} | {run.gigabytes:.2f} | {rest:.0%}"
+        (project := self.scratch / method).mkdir()
+        (project / "corpus.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        settings = ['source.path = "corpus.jsonl"', f'model.name = "{self.model.name}"']
+        (project / "latechunk.toml").write_text("\n".join([*settings, OURS[method]]))
+        run = latechunk(project, "index")
+        return tokens, run.seconds, run
 
-    def peer(self, python: str, peer: str, most_tokens: int, scratch: Path) -> str:
+    def peer(self, python: str, peer: str, most_tokens: int) -> tuple[int, float, Run]:
         rows, tokens = self.sample(most_tokens)
         documents = [row | {"chunks": self.chunks(row["text"])} for row in rows]
-        (sample := scratch / "sample.json").write_text(json.dumps(documents))
+        (sample := self.scratch / "sample.json").write_text(json.dumps(documents))
         command = [python, Path(__file__).with_name("peers.py"), peer, self.folder]
-        try:
-            run = measure([*command, self.model.profile.document_prompt, sample])
-        except subprocess.CalledProcessError:
-            return "| does not run | |"
-        return f"{tokens:,} | {tokens / run.reply['seconds']:,.0f} | {run.gigabytes:.2f} |"
+        run = measure([*command, self.model.profile.document_prompt, sample])
+        return tokens, run.reply["seconds"], run
 
     def chunks(self, text: str) -> list[str]:
         chunked = chunk_document(Document("", text), "", self.tokenizer, ChunkerSettings())
         return [text[chunk.start : chunk.end] for chunk in chunked.chunks]
 
+    def agreement(self, peer: str) -> str:
+        """A peer's lowest and median cosine to the float32 peer, if both have left vectors."""
+        files = [self.scratch / f"{name}.npy" for name in ("float32", peer)]
+        if not all(file.exists() for file in files):
+            return ""
+        exact, own = (unit_length(np.load(file)) for file in files)
+        whole = len(exact) - 2  # Where the shorter sample ends, the chunks are cut otherwise.
+        cosines = (exact[:whole] * own[:whole]).sum(axis=1)
+        return f"{cosines.min():.4f}, {np.median(cosines):.4f}"
 
-def read_corpus(path: Path) -> list[dict]:
-    if path.is_dir():
-        files = sorted([*path.rglob("*.md"), *path.rglob("*.txt")])
-        return [{"_id": it.name, "text": it.read_text(encoding="utf-8")} for it in files]
-    with path.open(encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
+
+def compare(bench: Bench, options: argparse.Namespace) -> None:
+    print("| | Tokens | Tokens a second | Peak GB | Lowest and median cosine to float32 |")
+    print("|---|--:|--:|--:|--:|", flush=True)
+    rates = {}
+    for name in (name for name in (*OURS, *PEERS) if name in options.only):
+        label, share = PEERS.get(name, (f"latechunk, `{name}`", 1))
+        try:
+            if name in OURS:
+                tokens, seconds, run = bench.ours(name, options.tokens)
+            else:
+                sample = round(share * options.sample)
+                tokens, seconds, run = bench.peer(options.peers_python, name, sample)
+        except subprocess.CalledProcessError:
+            print(f"| {label} | | does not run | | |", flush=True)
+            continue
+        rates[name] = tokens / seconds
+        cells = f"{tokens:,} | {rates[name]:,.0f} | {run.gigabytes:.2f} | {bench.agreement(name)}"
+        print(f"| {label} | {cells} |", flush=True)
+    if "focused" in rates and (peers := rates.keys() & PEERS.keys()):
+        fastest = max(peers, key=rates.get)
+        print(f"\n{rates['focused'] / rates[fastest]:.2f} times {PEERS[fastest][0]}", flush=True)
 
 
 def corpora(options: argparse.Namespace) -> Iterator[tuple[str, list[dict]]]:
@@ -100,27 +119,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", type=Path)
     parser.add_argument("--book", type=Path, help="a corpus to join into one document")
-    parser.add_argument("--tokens", type=int, default=150_000, help="the most to index of each")
+    parser.add_argument("--tokens", type=int, default=320_000, help="the most to index of each")
+    parser.add_argument("--sample", type=int, default=30_000, help="the most that a peer encodes")
     parser.add_argument("--model", action="append")
-    parser.add_argument("--only", action="append", choices=[*OURS, *PEERS])
+    parser.add_argument("--only", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
     parser.add_argument("--peers-python", default=sys.executable)
     options = parser.parse_args()
     os.environ["CI"] = "true"  # This keeps OpenVINO from sending telemetry.
 
     for model in options.model or MODELS:
         for title, rows in corpora(options):
-            bench = Bench(model, rows)
             print(f"\n{model} on {title}\n")
-            print("| | Tokens | Tokens a second | Peak GB | Not encoding |\n|---|--:|--:|--:|--:|")
-            for name in options.only or ["focused", "late", *PEERS]:
-                with tempfile.TemporaryDirectory() as scratch:
-                    if name in OURS:
-                        label = f"latechunk, {name}"
-                        cells = bench.ours(OURS[name], options.tokens, Path(scratch))
-                    else:
-                        label, tokens = PEERS[name]
-                        cells = bench.peer(options.peers_python, name, tokens, Path(scratch))
-                print(f"| {label} | {cells} |", flush=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                compare(Bench(model, rows, Path(scratch)), options)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs a whole process, and measures its time and its peak memory."""
+"""What benchmarks share: a corpus, and a whole process's time and peak memory."""
 
 import json
 import os
@@ -30,3 +30,12 @@ def measure(command: list, folder: Path | None = None) -> Run:
 
 def latechunk(project: Path, *arguments: str) -> Run:
     return measure([sys.executable, "-m", "latechunk_assets", *arguments, "--json"], project)
+
+
+def read_corpus(path: Path) -> list[dict]:
+    """A JSONL file with `text`, or a folder of text files."""
+    if path.is_dir():
+        files = sorted([*path.rglob("*.md"), *path.rglob("*.txt")])
+        return [{"_id": it.name, "text": it.read_text(encoding="utf-8")} for it in files]
+    with path.open(encoding="utf-8") as lines:
+        return list(map(json.loads, lines))

@@ -9,6 +9,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 CHUNK_TOKENS, CONTEXT = 128, 8192
@@ -22,6 +23,17 @@ def sentence_transformers(model: str, prompt: str, **options):
     return lambda documents: network.encode(
         [chunk for each in documents for chunk in each["chunks"]], prompt=prompt
     )
+
+
+def exported(model: str, prompt: str, backend: str, int8: bool = False, **settings):
+    """Converting a model takes a minute, so the result is kept in the peers' environment."""
+    from sentence_transformers import SentenceTransformer
+
+    folder = Path(sys.prefix, "exports", f"{Path(model).name}-{backend}{'-int8' * int8}")
+    if not folder.is_dir():
+        options = {"load_in_8bit": True} if int8 else {}
+        SentenceTransformer(model, backend=backend, model_kwargs=options).save(str(folder))
+    return sentence_transformers(str(folder), prompt, backend=backend, model_kwargs=settings)
 
 
 def chonkie(model: str, prompt: str):
@@ -52,8 +64,9 @@ def transformers(model: str, prompt: str):
 PEERS = {
     "float32": partial(sentence_transformers, model_kwargs={"dtype": torch.float32}),
     "bfloat16": partial(sentence_transformers, model_kwargs={"dtype": torch.bfloat16}),
-    "onnx": partial(sentence_transformers, backend="onnx"),
-    "openvino": partial(sentence_transformers, backend="openvino"),
+    "onnx": partial(exported, backend="onnx"),
+    "openvino": partial(exported, backend="openvino"),
+    "openvino-int8": partial(exported, backend="openvino", int8=True),
     "chonkie": chonkie,
     "transformers": transformers,
 }
@@ -65,5 +78,8 @@ if __name__ == "__main__":
     encode([{"text": warm_up, "chunks": [warm_up] * 4}])
     documents = json.loads(Path(sample).read_bytes())
     started = time.perf_counter()
-    encode(documents)
-    print(json.dumps({"seconds": time.perf_counter() - started}))
+    vectors = encode(documents)
+    seconds = time.perf_counter() - started
+    if isinstance(vectors, np.ndarray):
+        np.save(Path(sample).with_name(f"{peer}.npy"), vectors)
+    print(json.dumps({"seconds": seconds}))

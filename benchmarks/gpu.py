@@ -31,16 +31,15 @@ def first_texts(ours: Ours, texts: list[str], tokens: int) -> list[str]:
     taken, tokenizer = [], ours.layouts.tokenizer
     for text in cycle(texts):
         if not (part := tokenizer.clip(text, tokens)):
-            return taken
+            break
         taken.append(part)
         tokens -= tokenizer.count(part)
+    return taken
 
 
 def agreement(ours: Ours, texts: list[str]) -> None:
     exact = Ours(ours.model.name, "float32", "cpu")
-    print(
-        "\n| Against float32 on the processor | Chunks | Lowest cosine | Median |\n|---|--:|--:|--:|"
-    )
+    print("\n| Against float32 on the CPU | Chunks | Lowest cosine | Median |\n|---|--:|--:|--:|")
     for method in ("focused", "late"):
         cosines = (ours.embed(texts, method) * exact.embed(texts, method)).sum(axis=1)
         print(

@@ -1,4 +1,4 @@
-"""A precision beside float32, on BEIR folders: each chunk's cosine, and dense nDCG@10.
+"""A precision beside float32, on BEIR folders: each chunk's cosine, and the search's nDCG@10.
 
 It takes the options of quality.py, and indexes each set once in each precision.
 """
@@ -22,7 +22,7 @@ def measure(dataset: Path, precision: str, options: argparse.Namespace) -> tuple
     project = Project.open(index(dataset, argparse.Namespace(**own)) / "latechunk.toml")
     testbed = Testbed(project, project.generations.require_live())
     documents = sorted(testbed.documents, key=lambda each: each.document.doc_id)
-    rankings = TrialIndex.published(testbed).search("dense").rankings
+    rankings = TrialIndex.published(testbed).search(testbed.setup.mode).rankings
     scores = Judge(testbed.labels, passages(documents)).score(rankings)["passage"][NDCG]
     vectors = [each.vectors for each in testbed.embedder.embed(documents, "focused")]
     return 100 * fmean(scores.values()), np.concatenate(vectors)
@@ -32,14 +32,16 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
-    print(f"| Set | Chunks | Lowest cosine | Below 0.99 | Median | float32 | {options.precision} |")
+    print(
+        f"| Set | Chunks | Lowest cosine | Below 0.995 | Median | float32 | {options.precision} |"
+    )
     for dataset in options.datasets:
         exact_score, exact = measure(dataset, "float32", options)
         score, vectors = measure(dataset, options.precision, options)
         cosines = (exact * vectors).sum(axis=1)
         print(
             f"| {dataset.name} | {len(cosines):,} | {cosines.min():.4f} "
-            f"| {(cosines < 0.99).sum()} | {np.median(cosines):.4f} "
+            f"| {(cosines < 0.995).sum()} | {np.median(cosines):.4f} "
             f"| {exact_score:.2f} | {score:.2f} |",
             flush=True,
         )

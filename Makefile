@@ -50,7 +50,8 @@ programs: .programs/installed
 	touch $@
 
 browser:
-	@command -v chromium >/dev/null || { command -v apt-get >/dev/null \
-		&& echo "Installing Chromium with apt-get." && $(AS_ROOT) apt-get update -qq \
-		&& $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; } \
-		|| { echo "These tests need chromium on the PATH. Install it, then try again." >&2; exit 1; }
+	@{ command -v chromium && { command -v firefox-esr || command -v firefox; }; } >/dev/null \
+		|| { command -v apt-get >/dev/null && echo "Installing Chromium and Firefox with apt-get." \
+		&& $(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq --no-install-recommends chromium firefox-esr; } \
+		|| { echo "These tests need chromium and firefox on the PATH. Install them, then try again." >&2; exit 1; }

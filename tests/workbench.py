@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.config import ChunkerSettings, ModelSettings
 from latechunk_assets.documents.document import Document
-from latechunk_assets.encoding.layouts.methods import Layouts, chunk_vectors
+from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.encoding.networks.encoder import load_encoder
 from latechunk_assets.store.document_rows import chunk_document
@@ -30,7 +30,7 @@ class Bench:
 
     def embed(self, *arguments, **options):
         chunks, windows = self.lay_out(*arguments, **options)
-        return chunks, chunk_vectors(self.encoder.encode(windows), len(chunks))
+        return chunks, np.concatenate(self.encoder.encode(windows))
 
     def read(self, window):
         return AutoTokenizer.from_pretrained(self.folder).decode(window.ids)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from latechunk_assets.encoding.layouts.head import under_header
+
 CHUNK_COLUMNS = ["doc_id", "start", "end", "text", "page", "headings", "chunk_id"]
 CHUNK_COLUMNS += ["page_end", "table_header"]
 
@@ -86,8 +88,7 @@ def _with_headers(chunks: Iterable[StoredChunk]) -> str:
     header = ""
     for chunk in chunks:
         is_new, header = chunk.table_header != header, chunk.table_header
-        unsaid = [line for line in header.splitlines() if is_new and line not in chunk.text]
-        parts.append("\n".join([*unsaid, chunk.text]))
+        parts.append(under_header(header, chunk.text) if is_new else chunk.text)
     return "\n\n".join(parts)
 
 

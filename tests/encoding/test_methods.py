@@ -11,7 +11,6 @@ from transformers import AutoModel
 from workbench import ESSAY, Bench, worst_cosine
 
 from latechunk_assets.documents.document import Heading
-from latechunk_assets.encoding.layouts.methods import chunk_vectors
 from latechunk_assets.encoding.networks.attention import CPU_QUERIES, Visibility
 from latechunk_assets.errors import UsageError
 
@@ -109,7 +108,7 @@ def test_late_windows_overlap_and_each_has_its_prompt_and_title(tiny_model):
 def test_every_chunk_gets_a_unit_vector_within_the_context(tiny_model, method, parts, title):
     bench, text = Bench(tiny_model, context=256), "x " + ". ".join(parts)
     chunks, windows = bench.lay_out(method, text, title * 20, size=74)
-    vectors = chunk_vectors(bench.encoder.encode(windows), len(chunks))
+    vectors = np.concatenate(bench.encoder.encode(windows))
     assert max(window.positions[-1] for window in windows) < 256
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(np.ones(len(chunks)), abs=1e-4)
 

@@ -1,5 +1,7 @@
 """A table with a vector index, which here counts as large from 300 rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import prose
@@ -29,11 +31,23 @@ def large(site, monkeypatch):
 def test_the_index_finds_the_nearest_chunks_with_their_true_cosines(large):
     rows, searcher = large.exported(), Searcher(large.project)
     vectors = np.array([row["vector"] for row in rows], np.float32)
-    found = searcher.search(["any"] * 20, SearchOptions(mode="dense"), vectors[:20])
+    [query] = searcher.embedder.queries(["any"])
+    queries = [replace(query, vector=vector) for vector in vectors[:20]]
+    found = searcher.search(queries, SearchOptions(mode="dense"))
     for query, hits in zip(vectors, found, strict=False):
         expected = np.sort(vectors @ query)[:-11:-1]
         assert [hit.score for hit in hits] == pytest.approx(expected, abs=1e-4)
     assert large.found("harbour", mode="dense", paths=["a.txt"]) == {"a.txt"}
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "dense", "keyword"])
+def test_filters_of_any_breadth_hold_and_leave_enough_hits(large, mode):
+    searcher, rng = Searcher(large.project), np.random.default_rng(0)
+    for size in (15, 100, 390):
+        allowed = frozenset(map(str, rng.choice(400, size, replace=False)))
+        [hits] = searcher.search(["harbour crane ledger"], SearchOptions(5, mode, doc_ids=allowed))
+        assert len(hits) == 5
+        assert {hit.doc_id for hit in hits} <= allowed
 
 
 def test_each_generation_has_its_own_text_before_and_after_the_indices_catch_up(large, tmp_path):

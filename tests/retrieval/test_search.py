@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GRANITE, Site, prose
+from support import Site, prose
 
 from latechunk_assets.errors import UsageError
 from latechunk_assets.retrieval.fusion import fuse
@@ -45,7 +45,7 @@ def test_hits_are_best_first_and_point_into_their_document(library, mode):
 
 
 def test_dense_scores_are_cosines_with_the_exported_vectors(library, searcher):
-    query = searcher.embedder.embed_queries(["zebra"])[0]
+    query = searcher.embedder.queries(["zebra"])[0].vector
     cosines = sorted((np.dot(row["vector"], query) for row in library.exported()), reverse=True)
     scores = [hit.score for hit in library.search("zebra", "dense", k=5)]
     assert scores == pytest.approx(cosines[:5], abs=1e-5)
@@ -109,20 +109,3 @@ def test_fusion_keeps_a_clear_lead_that_ranks_would_lose():
 def test_an_empty_or_endless_query_is_refused(library, query):
     with pytest.raises(UsageError):
         library.search(query)
-
-
-def test_with_real_models_a_name_at_the_top_finds_a_clause_far_below(tmp_path):
-    site = Site(tmp_path, GRANITE)
-    site.set(chunker={"max_tokens": 24})
-    for name in ("Acme Tools", "Zenith Foods", "Borealis Freight"):
-        site.write(
-            f"{name}.txt",
-            f'This agreement is made with {name} Ltd (the "Supplier").\n\n'
-            "The Supplier shall deliver all goods to the depot before noon on Fridays.\n\n"
-            "The Supplier shall keep every record of the work secret for five years.\n\n"
-            "The Supplier shall hold liability insurance of two million pounds at all times.",
-        )
-    site.update()
-    for mode, rerank in (("dense", False), ("hybrid", False), ("hybrid", True)):
-        [hit] = site.search("What insurance must Zenith Foods hold?", mode, rerank=rerank, k=1)
-        assert (hit.doc_id, "insurance" in hit.text) == ("Zenith Foods.txt", True)

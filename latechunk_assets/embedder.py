@@ -54,7 +54,6 @@ class Embedded:
     codes: list[bytes]
     window_keys: list[str]
     arithmetics: list[str]
-    parties_key: None = None
 
     @classmethod
     def of(
@@ -154,14 +153,6 @@ class Embedder:
             Query(text, *made[number], self.layouts.query_offsets(text))
             for number, text in enumerate(texts)
         ]
-
-    def embed_labelled_queries(
-        self, texts: Sequence[str], advance: Callable[[int], object]
-    ) -> Floats:
-        return self.embed_queries(texts)
-
-    def embed_queries(self, texts: Sequence[str]) -> Floats:
-        return np.stack([query.vector for query in self.queries(texts)])
 
     def _keyed_windows(self, source: ChunkedDocument, layout: Layout) -> list[tuple[str, Window]]:
         return [(self._model.window_key(it), it) for it in self.windows(source, layout)]

@@ -1,11 +1,13 @@
-"""One score from a dense and a keyword score. Ranks would forget how far ahead a hit is."""
+"""One score from two. Ranks would forget how far ahead a hit is."""
 
 import numpy as np
 
 from latechunk_assets.arrays import Floats
 
 DENSE_WEIGHT = 0.7
-RERANKER_WEIGHT = 0.5
+RERANKER_WEIGHT = 0.25
+# A cross-encoder's logits span some twenty units.
+LOGIT_SCALE = 4
 
 
 def fuse(cosines: Floats, bm25: Floats) -> Floats:
@@ -18,8 +20,8 @@ def _scaled(scores: Floats) -> Floats:
     return np.asarray((scores - scores.min()) / spread if spread else np.zeros_like(scores))
 
 
-def fuse_reranked(first: Floats, reranker: Floats) -> Floats:
-    """Blend a reranker's scores into those of the leading hits. The others stay below them."""
-    count = len(reranker)
-    leading = RERANKER_WEIGHT * _scaled(reranker) + (1 - RERANKER_WEIGHT) * _scaled(first[:count])
-    return np.concatenate([leading, _scaled(first)[count:] - 1])
+def fuse_reranked(first: Floats, logits: Floats) -> Floats:
+    """Blend a reranker's verdicts into the leading hits' scores. The others stay below them."""
+    scores = (1 - RERANKER_WEIGHT) * first / max(first[0], 1)  # BM25 has no upper bound.
+    scores[: len(logits)] += RERANKER_WEIGHT / (1 + np.exp(-logits / LOGIT_SCALE))
+    return np.asarray(scores, np.float32)

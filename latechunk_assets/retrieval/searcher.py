@@ -43,7 +43,6 @@ class Searcher:
         self,
         queries: Sequence[str | Query],
         options: SearchOptions,
-        old: object = None,
         way: Way | None = None,
     ) -> Iterator[Hits]:
         """The hits of each query, best first. Evaluations give a `way` in place of the mode."""

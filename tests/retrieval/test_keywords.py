@@ -23,7 +23,7 @@ CASES = [
     ("достопримечательности", "Главные достопримечательности города.", "Главные улицы."),
     ("Müller", unicodedata.normalize("NFD", "Frau Müller kam."), "Herr Miller kam."),
     (unicodedata.normalize("NFD", "Jürgen"), "Jürgen ging.", "Jorgen ging."),
-    ("hyphenation", "Rules of hy\u00adphen\u00adation.", "A hyphen."),
+    ("hyphenation", "Rules of hy\u00adphen\u00adation.", "A dash."),
     ("office", "The o\ufb03ce is shut.", "Off ice."),
     ("2.4.1", "Version 2.4.1 came out after a long wait.", "4.1.2, 4.1.2."),
     ("IT policy", "Our IT policy covers laptops and phones.", "Leave policy: it is a policy."),

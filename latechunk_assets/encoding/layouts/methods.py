@@ -7,9 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import numpy as np
-
-from latechunk_assets.arrays import Floats
 from latechunk_assets.choices import Layout
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.chunking.edges import Strength, rank, split_by_rank, strength_before
@@ -148,11 +145,6 @@ class Layouts:
         pool = (0, 1 if self.profile.pooling == "cls" else len(read.ids))
         own = read.positions(len(prompt), len(prompt) + len(text))
         return Segment(read.ids, (pool,), own, exposure, owns=(own,))
-
-
-def chunk_vectors(pooled: Sequence[Floats], chunks: int) -> Floats:
-    """The vectors of a document's chunks, from all that was pooled in its windows."""
-    return np.concatenate(pooled)
 
 
 def largest_chunk(profile: Profile, layout: Layout) -> int:

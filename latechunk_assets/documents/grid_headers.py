@@ -11,13 +11,13 @@ MAX_HEADER_LENGTH = 20_000
 MAX_CAPTION_LINES = 4
 MAX_CAPTION_LENGTH = 400
 _MAX_LABEL_LENGTH = 150
-_AMOUNT = re.compile(r"[^\w]*\d[\d.,' ]*[^\w]*")
+_AMOUNT = re.compile(r"\W*+\d[\d.,' ]*+\W*")
 _YEAR = re.compile(r"(?:19|20)\d\d(?: ?[\[(]\w[\])]|\*+)?|\d\d?\.\d\d?\.\d{4}")
 _NUMBERED_CAPTION = re.compile(r"[*_]*[^\W\d]+\.? [A-Z]?\d[\d.-]*[.:]")
 _SENTENCE_GAP = re.compile(r"(?<=[^\W\d]{2}[.!?]|\d\d[.!?]) (?=[A-Z])|(?<=[。！？])")
 _UNITS = re.compile(
     r"\bin (?:thousands|millions|billions|euros|dollars|pounds|[A-Z]{3}\b|[$€£%])"
-    r"|\b(?i:amounts|figures|values|prices|numbers)\b.*\bin\b"
+    r"|\b(?i:amounts|figures|values|prices|numbers)\b.{0,60}\bin\b"
 )
 _INTRODUCES = re.compile(r"[:：]$|\)\.?$|\b(?:[Tt]able|following|follows|below)\b")
 

@@ -61,3 +61,11 @@ def test_merged_and_repeated_cells(read):
 def test_a_password_is_named(read):
     with pytest.raises(UnreadableFile, match="password"):
         read("", {"META-INF/manifest.xml": "<a><encryption-data/></a>"})
+
+
+def test_a_chart_is_a_table_of_its_values(read):
+    row = "<table-row>" + "<table-cell><p>{}</p></table-cell>" * 2 + "</table-row>"
+    table = f"<table>{row.format('Quay', 'Tonnes')}{row.format('East', 12)}</table>"
+    parts = {"Object 1/content.xml": f"<a><body><chart>{table}</chart></body></a>"}
+    document = read('<p><frame><object href="./Object 1"/></frame></p>', parts)
+    assert document.text == "Quay | Tonnes\nEast | 12"

@@ -35,6 +35,7 @@ def read(path: Path, doc_id: str) -> Document:
 class _Body:
     def __init__(self, package: Package, content: Element, styles: Element) -> None:
         self.builder = DocumentBuilder()
+        self._package = package
         self._inline = Inline(package, styles, content)
         self._list_styles = {
             it.get("name"): it for root in (styles, content) for it in root.iterfind("*/list-style")
@@ -51,6 +52,11 @@ class _Body:
             else:
                 self._add_paragraph(label, block, in_box)
                 self.add_blocks(block, in_box=True)
+                # A chart is a file of its own, with a title and a table of its values.
+                for embedded in outermost(block, "object", skip=("p", "h", *_UNSEEN)):
+                    root = self._package.xml(f"{embedded.get('href')}/content.xml")
+                    for chart in root.iterfind("body/chart"):
+                        self.add_blocks(chart, in_box=True)
             while self._inline.cited:
                 mark, note = self._inline.cited.pop(0)
                 self.builder.add_note(mark, self._flat_text(note))

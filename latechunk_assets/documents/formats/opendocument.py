@@ -30,6 +30,7 @@ _NOT_RUNNING_TEXT = {
     "h",
     "table",
 }
+_MANIFEST = "META-INF/manifest.xml"
 _LONGEST_CHAIN = 32
 
 
@@ -61,12 +62,12 @@ class Package:
 def open_package(path: Path) -> Iterator[Package]:
     check_archive(path)
     with ZipFile(path) as archive:
-        package = Package(archive)
-        if package.xml("META-INF/manifest.xml").find(".//encryption-data") is not None:
+        # Not parsed, since LibreOffice opens files whose manifest is not well formed.
+        if _MANIFEST in archive.namelist() and b"encryption-data" in archive.read(_MANIFEST):
             raise UnreadableFile("needs a password; save a copy without one")
         if "content.xml" not in archive.namelist():
             raise UnreadableFile("damaged, or not an OpenDocument file")
-        yield package
+        yield Package(archive)
 
 
 class Inline:

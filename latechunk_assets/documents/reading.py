@@ -115,7 +115,7 @@ class FileReader:
                 path = Path(folder) / f"attachment.{extension(name)}"  # Its own name is not safe.
                 path.write_bytes(data)
                 own_keep = keep and keep / fingerprint_bytes(data)
-                return _checked_reader(path) and self._run(reader, path, name, own_keep)
+                return self._run(reader, path, name, own_keep) if _checked_reader(path) else None
         except Exception as error:
             raise UnreadableFile.because(error) from error
 

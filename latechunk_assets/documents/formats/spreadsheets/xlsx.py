@@ -15,9 +15,9 @@ from latechunk_assets.documents.formats.ooxml import (
     title_and_properties,
 )
 from latechunk_assets.documents.formats.ooxml_drawings import drawn_text
+from latechunk_assets.documents.formats.spreadsheets.format_codes import GENERAL
 from latechunk_assets.documents.formats.spreadsheets.sheet import Sheet
 from latechunk_assets.documents.formats.spreadsheets.shown_values import (
-    GENERAL,
     SYSTEM_FORMATS,
     built_in_format,
     shown_number,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from latechunk_assets.buckets import S3Url
@@ -19,7 +19,7 @@ from latechunk_assets.errors import UsageError
 
 _PATH_COLUMNS = ("path", "file", "filename")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_WILDCARD = re.compile(r"[*?[]")
+_WILDCARD = re.compile(r"[*?]|\[.*\]")
 _MAX_NAMED = 10
 
 
@@ -55,12 +55,11 @@ def with_supplied_metadata(listing: Listing, file: Path | S3Url | None) -> Listi
 
 
 class _Finder:
-    """With a row for every file, trying each row on each path would take far too long."""
+    """With a row for every file, trying each row's pattern on each path would take far too long."""
 
     def __init__(self, paths: list[str]) -> None:
-        self._paths = paths
-        self._by_part: dict[str, list[str]] = defaultdict(list)
         self._by_whole: dict[str, list[str]] = defaultdict(list)
+        self._by_part: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             self._by_whole[folded(path)].append(path)
             for part in set(folded(path).split("/")):
@@ -71,11 +70,13 @@ class _Finder:
         # A file's very path means that file, not others of its name in other folders.
         if exact := self._by_whole.get(path):
             return exact
-        names = [
-            part for part in PurePosixPath(path.strip("/")).parts if not _WILDCARD.search(part)
-        ]
-        candidates = min((self._by_part.get(it, []) for it in names), key=len, default=self._paths)
-        return list(filter(PathPatterns([pattern]).match, candidates))
+        return list(filter(PathPatterns([pattern]).match, self._candidates(path)))
+
+    def _candidates(self, pattern: str) -> list[str]:
+        if names := [part for part in pattern.split("/") if part and not _WILDCARD.search(part)]:
+            return min((self._by_part.get(name, []) for name in names), key=len)
+        letters = max(_WILDCARD.split(pattern), key=len).strip("/").partition("/")[0]
+        return [it for whole, paths in self._by_whole.items() if letters in whole for it in paths]
 
 
 def _read(file: Path | S3Url) -> list[_Row]:

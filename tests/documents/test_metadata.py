@@ -44,13 +44,14 @@ def test_rows_describe_the_files_that_they_match(describe, separator, encoding):
         "acme/2024/báo [1].txt||2024|Annual report",
         "a.txt||1999",
         "acne/|Acne",
+        "*.json?||||j",
     ]
     found, unmatched = describe("\r\n".join(rows).replace("|", separator), encoding)
     assert {path: it.supplied for path, it in found.items()} == {
         "a.txt": {"company": "Nobody", "year": 1999},
         "acme/a.txt": {"company": "Acme", "year": 2023, "code": "007"},
         NAMES[2]: {"company": "Acme", "year": 2024, "code": "007", "title": "Annual report"},
-        "rows.jsonl": {"company": "Nobody"},
+        "rows.jsonl": {"company": "Nobody", "code": "j"},
     }
     assert [it.partition(" of ")[0] for it in unmatched] == ['"acne/" in row 8']
 

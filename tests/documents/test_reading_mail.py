@@ -3,6 +3,7 @@
 from email.message import EmailMessage
 
 import pytest
+from compressed_rtf import compress
 from outlook_files import compound_file, folder
 
 from latechunk_assets.documents.reading import UnreadableFile
@@ -84,6 +85,12 @@ def test_a_mail_with_attachments(read_one, kind, make):
     assert tables == ["Item | Cost\nFuel | 7", "Berth | Fee\nNine | 12"]
     [omission] = document.omissions
     assert omission.startswith('attachment "torn.pdf": damaged')
+
+
+def test_an_outlook_body_that_is_only_rich_text(read_one):
+    message = {0x0039: 133537590000000000, 0x1009: compress(rb"{\rtf1\ansi Caf\'e9 at nine}")}
+    document = read_one("a.msg", compound_file(folder(message, 32)))
+    assert document.text.strip() == "Date: 2024-03-01 09:30+00:00\n\nCafé at nine"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])

@@ -29,6 +29,8 @@ def read(tmp_path):
         (r"Brunel{\super\chftn}{\footnote\chftn Elder.}\par", "Brunel [1]\n\n[1] Elder."),
         (r"{\listtext 2.01\tab}Pay\par", "2.01 Pay"),
         (r"{\mmath{\*\moMath{\mf{\mnum{\mr 1}}{\mden{\mr 4}}}}{\mmathPict x}}", "1/4"),
+        (r"{\field{\*\fldinst {\*\formfield{\fftype1\ffres25\ffdefres1}}}}", "☒"),
+        (r"{\*\fldinst{\*\formfield{\fftype2\ffres1{\*\ffl A}{\*\ffl B}}}}", "B"),
         (r"{\header Kittiwake Ltd\par}Text", "Kittiwake Ltd\n\nText"),
     ],
 )

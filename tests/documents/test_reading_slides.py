@@ -55,3 +55,12 @@ def test_merged_cells_and_a_charts_values_keep_their_columns(tmp_path):
         ("Quay | Goods | Tonnes", ["Total |  | 19"]),
         ("| 2023 | 2024", ["East |  | 7%", "West | 25% | 50%"]),
     ]
+
+
+def test_a_placeholder_that_was_moved_down_is_read_there(tmp_path):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.placeholders[1].text, slide.placeholders[1].top = "Below", 5 * 10**6
+    slide.shapes.add_textbox(0, 10**6, 9, 9).text = "Above"
+    deck.save(tmp_path / "a.pptx")
+    assert read(tmp_path / "a.pptx", "id").text == "Above\n\nBelow"

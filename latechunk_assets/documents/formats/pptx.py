@@ -1,6 +1,7 @@
 """PowerPoint. A slide is a page and a section, and its speaker notes follow its text."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -86,19 +87,24 @@ class _Deck:
 
 
 def _in_reading_order(shapes: Iterable[Element]) -> Iterator[Element]:
-    for shape in sorted(shapes, key=_position):
+    """By position, except that a layout's placeholders keep their designed order."""
+    places: dict[Element, tuple[float, int]] = {}
+    lowest_placeholder = 0
+    for shape in shapes:
+        corner = next(shape.iter("off"), Element("off"))
+        row = round(whole_number(corner.get("y")) / _SAME_ROW)
+        if _role(shape) in (None, "title", "ctrTitle", "dt", "sldNum"):
+            places[shape] = row, whole_number(corner.get("x"))
+        elif _role(shape) == "ftr":
+            places[shape] = inf, 0
+        else:
+            lowest_placeholder = max(lowest_placeholder, row)
+            places[shape] = lowest_placeholder, -1
+    for shape in sorted(places, key=places.__getitem__):
         if shape.tag == "grpSp":
             yield from _in_reading_order(shape)
         else:
             yield shape
-
-
-def _position(shape: Element) -> tuple[int, ...]:
-    """A layout's placeholders come in a designed order. Free shapes are read by position."""
-    if role := _role(shape):
-        return (2,) if role == "ftr" else (0,)
-    corner = next(shape.iter("off"), Element("off"))
-    return 1, round(whole_number(corner.get("y")) / _SAME_ROW), whole_number(corner.get("x"))
 
 
 def _role(shape: Element) -> str | None:

@@ -51,6 +51,7 @@ _CHARACTERS = {
 _SCRIPTS = {"super": Script.SUPER, "up": Script.SUPER, "sub": Script.SUB, "dn": Script.SUB}
 # In half points. Less than this only evens out a line.
 _LEAST_RISE = 6
+_CHECK_BOX, _UNANSWERED = 1, 25
 _NOT_TEXT = {
     *("fonttbl", "colortbl", "stylesheet", "info", "pict", "nonesttables", "shprslt", "sp"),
     *("xe", "tc", "listtable", "listoverridetable", "NeXTGraphic", "ftnsep", "ftnsepc"),
@@ -114,6 +115,7 @@ class Runs:
             yield group
         elif group.name == "fldinst":
             yield shown_by(self.text(group))
+            yield from ((self._choice(it), Script.PLAIN) for it in group.find("formfield"))
         elif group.name == "mmath":
             yield office_math(self._as_xml(group)), Script.FORMULA
         elif group.name == "upr":  # The same text twice, the second time in Unicode.
@@ -121,6 +123,15 @@ class Runs:
                 yield from self.walk(version, look)
         elif group.name == "shpinst" or not (group.is_optional or group.name in _NOT_TEXT):
             yield from self.walk(group, look)
+
+    def _choice(self, field: Group) -> str:
+        """What is ticked or picked in a form."""
+        said = next(field.groups(), field).words() | field.words()
+        result = said.get("ffres", _UNANSWERED)
+        choice = said.get("ffdefres", 0) if result == _UNANSWERED else result
+        if said.get("fftype") == _CHECK_BOX:
+            return "☒" if choice else "☐"
+        return dict(enumerate(map(self.text, field.find("ffl")))).get(choice, "")
 
     def _changed(self, look: _Look, word: Word) -> _Look:
         match word:

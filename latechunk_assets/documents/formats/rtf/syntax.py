@@ -32,6 +32,10 @@ class Group:
     def groups(self) -> Iterator["Group"]:
         return (item for item in self.items if isinstance(item, Group))
 
+    def find(self, name: str) -> Iterator["Group"]:
+        for group in self.groups():
+            yield from [group] if group.name == name else group.find(name)
+
     def words(self) -> dict[str, int]:
         return {item.name: item.value for item in self.items if isinstance(item, Word)}
 

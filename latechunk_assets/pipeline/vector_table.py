@@ -107,7 +107,7 @@ def vector_rows(embedded: Embedded, layouts: Layouts, recipe: Recipe) -> Iterato
     vectors = unit_length(embedded.vectors, recipe.embedding.dimensions)
     for at, row in enumerate(keyword_rows(source)):
         yield row | {
-            "head": heads.above([chunks[at]], is_first=at == 0, is_whole=len(chunks) == 1),
+            "head": heads.above([chunks[at]], is_brief=at == 0, is_alone=len(chunks) == 1),
             "model": recipe.model.revision,
             "vector": vectors[at],
             "codes": embedded.codes[at],

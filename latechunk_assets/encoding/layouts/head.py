@@ -29,13 +29,12 @@ class Heads:
         self._opening = tokenizer.clip(opening, max(tokens - taken, least))
         self._first_words = tokenizer.clip(self._opening, max(line_tokens - taken, least))
 
-    def above(self, chunks: Sequence[Chunk], *, is_first: bool, is_whole: bool = False) -> str:
+    def above(self, chunks: Sequence[Chunk], *, is_brief: bool, is_alone: bool) -> str:
         """Title, opening, and the headings that these chunks share.
 
         A document's first chunks are its opening, so they need little of it, and a lone one none.
         """
-        opening = self._first_words if is_first else self._opening
-        is_alone = is_whole and len(chunks) == 1
+        opening = self._first_words if is_brief else self._opening
         lines = (self._title, "" if is_alone else opening, self._path(chunks))
         return "\n".join(filter(None, lines))
 

@@ -68,8 +68,9 @@ class Layouts:
 
     def _naive_with_head(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
         heads = self.heads(title, text)
-        for position, chunk in enumerate(chunks):
-            head = heads.above([chunk], is_first=position == 0, is_whole=len(chunks) == 1)
+        for chunk in chunks:
+            # Pooled with the chunk, a long head would drown it.
+            head = heads.above([chunk], is_brief=True, is_alone=len(chunks) == 1)
             yield Window.of([self._passage(f"{head}\n\n{self._readable(text, chunk)}".lstrip())])
 
     def _focused(self, title: str, text: str, chunks: Sequence[Chunk]) -> Iterator[Window]:
@@ -83,7 +84,7 @@ class Layouts:
         own = chunks[run.start : run.stop]
         exposure = -self.profile.damping
         segments = [self._passage(self._readable(text, chunk), exposure) for chunk in own]
-        if head := heads.above(own, is_first=run.start == 0, is_whole=len(own) == len(chunks)):
+        if head := heads.above(own, is_brief=run.start == 0, is_alone=len(chunks) == 1):
             # Standing apart, it is as visible to the first chunk as to the others.
             segments.insert(
                 0, replace(self._passage(head, 0), pools=(), owns=(), stands_apart=True)

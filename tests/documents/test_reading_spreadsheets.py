@@ -151,10 +151,11 @@ def test_raised_text_and_formulas(read_one):
         sheet.write_formula("B1", "=1+2", value=3)
         sheet.write_formula("C1", "=1/0", value="#DIV/0!")
         sheet.write_formula("D1", "=B1*2", value="")
+        sheet.write_formula("E1", "=B1*3")
 
     document = read_one("a.xlsx", xlsx(fill))
-    assert document.text == "S\n\n10^6 litres | 3 | #DIV/0! | =B1*2"
-    assert "never calculated (1 of them)" in document.omissions[0]
+    assert document.text == "S\n\n10^6 litres | 3 | #DIV/0! | =B1*2 | =B1*3"
+    assert "never calculated (2 of them)" in document.omissions[0]
 
 
 def test_raised_text_in_an_old_workbook(read_one):

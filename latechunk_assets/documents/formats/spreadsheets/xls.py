@@ -94,10 +94,11 @@ def _format(book: Any, number: int) -> str:
 
 def _summary(path: Path) -> tuple[str | None, dict[str, Any]]:
     """The title, and the other properties."""
-    if not olefile.isOleFile(str(path)):
+    try:
+        with olefile.OleFileIO(str(path)) as container:
+            found = container.get_metadata()
+    except (OSError, ValueError):  # The oldest files have none, and the sheets do not need them.
         return None, {}
-    with olefile.OleFileIO(str(path)) as container:
-        found = container.get_metadata()
     code_page = f"cp{(found.codepage or 1252) % 65_536}"
 
     def text(value: bytes | str | None) -> str | None:

@@ -51,6 +51,7 @@ class _Values:
     def __init__(self, book: Part, root: Element) -> None:
         self._strings = book.related_xml("sharedStrings").findall("si")
         self._from_1904 = is_on(setting(root, "workbookPr", attribute="date1904") or None)
+        self._asks_to_calculate = is_on(setting(root, "calcPr", attribute="fullCalcOnLoad") or None)
         styles = book.related_xml("styles")
         own = {
             whole_number(it.get("numFmtId")): it.get("formatCode", "")
@@ -61,6 +62,15 @@ class _Values:
             str(style): SYSTEM_FORMATS.get(number) or own.get(number) or built_in_format(number)
             for style, number in enumerate(numbers)
         }
+
+    def is_uncalculated(self, cell: Element) -> bool:
+        """Programs that write a formula leave its result empty, or 0 with a request to Excel."""
+        if cell.find("f") is None:
+            return False
+        result = cell.findtext("v")
+        if not result:
+            return cell.get("t") != "str"
+        return result == "0" and self._asks_to_calculate
 
     def shown(self, cell: Element) -> str:
         kind, value = cell.get("t", "n"), cell.findtext("v")
@@ -93,7 +103,7 @@ def _fill(part: Part | None, values: _Values, sheet: Sheet) -> None:
             for cell in element.iterfind("c"):
                 column = _place(address)[1] if (address := cell.get("r")) else column + 1
                 text = values.shown(cell)
-                if not text and _is_uncalculated(cell):
+                if values.is_uncalculated(cell):
                     text, uncalculated = f"={cell.findtext('f')}", uncalculated + 1
                 sheet.put(row, column, text)
             element.clear()
@@ -115,10 +125,6 @@ def _elements(part: Part) -> Iterator[Element]:
         for _, element in iterparse(file):
             element.tag = element.tag.rpartition("}")[2]
             yield element
-
-
-def _is_uncalculated(cell: Element) -> bool:
-    return cell.find("f") is not None and not cell.findtext("v") and cell.get("t") != "str"
 
 
 def _place(address: str) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from latechunk_assets.evaluation.labels import Span
 from latechunk_assets.evaluation.metrics import Judge, Passage, Scores, first_rank
 from latechunk_assets.evaluation.results import (
     BASELINE,
+    KEYWORD_BASELINE,
     NDCG,
     Answer,
     Cost,
@@ -83,11 +84,13 @@ def compare(
         )
 
     at_level = {result.system: result for result in results if result.level == level}
+    has_keywords = setup.mode == "hybrid" and KEYWORD_BASELINE in ndcg
+    beyond_keywords = paired_gain(ndcg[KEYWORD_BASELINE], ndcg[live]) if has_keywords else None
     return Evaluation(
         about={k: printable(v) if isinstance(v, str) else v for k, v in about.items()},
         live=live,
         level=level,
-        verdict=verdict(at_level, live, steps, rivals, labels.model_labelled),
+        verdict=verdict(at_level, live, steps, beyond_keywords, rivals, labels.model_labelled),
         results=tuple(results),
         steps=steps,
         rivals=rivals,

@@ -14,7 +14,7 @@ def evaluation_inputs(project: Project, generation: Generation) -> str:
     settings = project.settings
     labels = labels_fingerprint(project)
     return fingerprint(
-        generation.recipe, generation.content, labels, settings.eval, settings.search
+        generation.recipe, generation.content, labels, settings.eval, settings.search, settings.llm
     )
 
 

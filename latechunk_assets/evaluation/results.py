@@ -5,6 +5,7 @@ from typing import Any
 from latechunk_assets.config import Frozen
 
 BASELINE = "naive"
+KEYWORD_BASELINE = "naive+bm25"
 NDCG = "ndcg@10"
 COVERAGE = "coverage"
 

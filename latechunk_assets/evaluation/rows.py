@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,18 +10,10 @@ from itertools import islice
 from pathlib import Path
 
 from latechunk_assets.documents.decoding import read_text
+from latechunk_assets.documents.label_files import HEADER_SEARCH_LINES, label_column
 from latechunk_assets.errors import UsageError
 
 SEPARATORS = "\t,;|"
-HEADER_SEARCH_LINES = 20
-SYNONYMS = {
-    "query": {"query", "queries", "queryid", "qid", "question", "questions"},
-    "document": {"document", "documents", "documentid", "doc", "docid", "corpusid", "file"},
-    "quote": {"quote", "quotes", "quotation"},
-    "page": {"page", "pages", "pageno", "pagenumber", "slide"},
-    "score": {"score", "relevance", "rel"},
-}
-COLUMN_OF = {name: column for column, names in SYNONYMS.items() for name in names}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +33,7 @@ def read_rows(
     It must name every column of `header`, and one or more of `any_of`.
     """
     text = _read(path)
-    columns = [_column(name) for name in header]
+    columns = [label_column(name) for name in header]
     top = text.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]
     if found := _find_header(top, columns, any_of):
         header_row, separator, layout = found
@@ -62,7 +53,7 @@ def read_rows(
         for cells in csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True):
             number += 1
             cells = [cell.strip() for cell in cells]
-            if any(cells) and [_column(cell) for cell in cells[: len(layout)]] != layout:
+            if any(cells) and [label_column(cell) for cell in cells[: len(layout)]] != layout:
                 yield Row(
                     place=f"{path.name} row {number}",
                     cells=defaultdict(str, zip(layout, cells, strict=False)),
@@ -116,15 +107,10 @@ def _find_header(
     """The header's row number, its separator, and every column that it names."""
     for number, line in enumerate(lines, start=1):
         for separator in SEPARATORS:
-            layout = [_column(name) for name in line.split(separator)]
+            layout = [label_column(name) for name in line.split(separator)]
             if set(columns) <= set(layout) and (not any_of or set(any_of) & set(layout)):
                 return number, separator, layout
     return None
-
-
-def _column(name: str) -> str:
-    letters = re.sub(r"[\W_]", "", name.casefold())
-    return COLUMN_OF.get(letters, letters)
 
 
 def _read(path: Path) -> str:

@@ -10,7 +10,7 @@ from latechunk_assets.choices import Layout, System
 from latechunk_assets.evaluation.comparison import Trial, compare
 from latechunk_assets.evaluation.contextual import with_notes
 from latechunk_assets.evaluation.metrics import Judge
-from latechunk_assets.evaluation.results import BASELINE, Cost, Evaluation, LlmUse
+from latechunk_assets.evaluation.results import BASELINE, KEYWORD_BASELINE, Cost, Evaluation, LlmUse
 from latechunk_assets.evaluation.systems import can_lay_out
 from latechunk_assets.evaluation.testbed import Testbed, passages
 from latechunk_assets.evaluation.trend import earlier_scores, record
@@ -29,7 +29,7 @@ def evaluate(testbed: Testbed, systems: Sequence[System]) -> Evaluation:
     setup, recipe = testbed.setup, testbed.generation.recipe
     asked: set[str] = {BASELINE, setup.method, setup.system, *systems}
     if setup.mode == "hybrid":  # Or else what keywords add would be credited to context.
-        asked.add(BASELINE + WITH_KEYWORDS)
+        asked.add(KEYWORD_BASELINE)
     profile, size = recipe.model.profile, recipe.chunker.max_tokens
     impossible = {it for it in get_args(Layout) if not can_lay_out(profile, it, size)} - {
         setup.method

@@ -27,6 +27,7 @@ def verdict(
     results: Mapping[str, Result],
     live: str,
     steps: Sequence[Step],
+    beyond_keywords: Gain | None,
     rivals: Sequence[Rival],
     model_labelled: int,
 ) -> str:
@@ -34,6 +35,8 @@ def verdict(
     baseline = results[BASELINE]
     opening = f"By {baseline.level} nDCG@10 on {query_count(baseline.queries)}"
     sentences = [f"{opening}, your search ({live}) {_against_baseline(results[live])}."]
+    if beyond_keywords:
+        sentences.append(f"It {_against('naive chunking with keywords', beyond_keywords)}.")
     if len(steps) > 1:
         sentences.append(f"Its parts add, in turn: {'; '.join(map(_addition, steps))}.")
     sentences += _about_rivals(rivals)
@@ -70,9 +73,13 @@ def _against_baseline(result: Result) -> str:
     if gain is None:
         return f"is the baseline, and scores {points(result.ndcg)}"
     sample = f" on a sample of {query_count(result.queries)}" if result.sampled else ""
+    return _against("naive chunking", gain, sample)
+
+
+def _against(other: str, gain: Gain, sample: str = "") -> str:
     spread = f"95% interval {interval(gain)}"
     if gain.direction == "unclear":
         change = signed_points(gain.mean)
-        return f"cannot be told apart from naive chunking{sample} ({change} points, {spread})"
+        return f"cannot be told apart from {other}{sample} ({change} points, {spread})"
     verb = "beats" if gain.direction == "better" else "loses to"
-    return f"{verb} naive chunking by {points(abs(gain.mean))} points{sample} ({spread})"
+    return f"{verb} {other} by {points(abs(gain.mean))} points{sample} ({spread})"

@@ -116,6 +116,7 @@ def test_the_verdict_credits_each_part_with_its_own_gain():
         "keywords +25.0; the head +2.5 (may be chance); context in the vectors +0.0; "
         "context in the scoring +17.5. No compared system scores higher."
     ) in evaluation.verdict
+    assert "It beats naive chunking with keywords by 20.0 points" in evaluation.verdict
     assert sum(step.gain.mean for step in evaluation.steps) == pytest.approx(0.45)
     assert "What each part adds" in on_terminal(evaluation)
 

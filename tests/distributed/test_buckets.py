@@ -124,3 +124,16 @@ def test_wrong_addresses_are_named(site):
     assert "holds other files" in site.run("index", status=2).stderr
     site.set(state={"path": "here"}, source={"path": "s3://no-such-bucket/docs"})
     assert "NoSuchBucket" in site.run("index", status=1).stderr
+
+
+def test_metadata_in_the_bucket_changes_without_a_download(site, downloads):
+    site.write("acme/a.txt", "Zebra.")
+    site.set(source={"metadata": f"s3://{site.bucket}/{site.prefix}/docs/about.csv"})
+    for year in (2023, 2024):
+        site.write("about.csv", f"path,year\nacme/,{year}")
+        downloads.clear()
+        site.run("index")
+        [hit] = site.json("search", "zebra")["hits"]
+        assert hit["metadata"].pop("modified")
+        assert hit["metadata"] == {"type": "txt", "year": year}
+    assert set(downloads) == {"about.csv"}

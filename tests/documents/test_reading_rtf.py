@@ -65,3 +65,7 @@ def test_headings_properties_and_cells_lined_up_by_their_edges(read):
 def test_bad_files(read, opening, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read("", opening)
+
+
+def test_a_pasted_scan_is_reported(read):
+    assert "only pictures" in read(r"{\*\shppict{\pict\pngblip 00}}").omissions[0]

@@ -11,6 +11,7 @@ from latechunk_assets.documents.limits import (
     enforce,
 )
 
+ONLY_PICTURES = "holds only pictures; save it as a PDF to have it read by OCR"
 # Office wraps an encrypted file in the container of its old formats.
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _MARKUP = (".xml", ".rels", ".xhtml", ".html", ".htm", ".opf", ".ncx", ".css")
@@ -38,4 +39,4 @@ def note_pictures_only(builder: DocumentBuilder, archive: ZipFile) -> None:
     """A file of pasted scans must not pass for an empty one."""
     names = (name.lower() for name in archive.namelist())
     if not builder.length and any(it.endswith(_PICTURES) and "thumbnail" not in it for it in names):
-        builder.omissions.append("holds only pictures; save it as a PDF to have it read by OCR")
+        builder.omissions.append(ONLY_PICTURES)

@@ -6,6 +6,7 @@ from typing import Any
 
 from latechunk_assets.documents.builder import LINE, PARAGRAPH, DocumentBuilder, one_line
 from latechunk_assets.documents.document import Document
+from latechunk_assets.documents.formats.archive import ONLY_PICTURES
 from latechunk_assets.documents.formats.formulas import OLD_FORMULA
 from latechunk_assets.documents.formats.margins import with_margins
 from latechunk_assets.documents.formats.rtf.runs import Runs, joined
@@ -21,6 +22,8 @@ def read(path: Path, doc_id: str) -> Document:
     root = parse(path.read_bytes())
     runs = Runs(root)
     body = _Body(root, runs)
+    if not body.builder.length and any(root.find("pict")):
+        body.builder.omissions.append(ONLY_PICTURES)
     title, metadata = _title_and_properties(root, runs)
     document = body.builder.build(doc_id, title, metadata=metadata)
     return with_margins(document, body.margins["header"], body.margins["footer"])

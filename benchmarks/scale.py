@@ -7,6 +7,7 @@ would take days. All that is timed afterwards is real, the model included.
 import argparse
 import time
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,6 +17,8 @@ from measuring import latechunk
 from latechunk_assets.arrays import unit_length
 from latechunk_assets.chunking.chunkers import Chunk
 from latechunk_assets.embedder import Embedder
+from latechunk_assets.encoding import token_codes
+from latechunk_assets.encoding.encoded import Encoded
 from latechunk_assets.encoding.layouts.windows import Segment, Window
 from latechunk_assets.pipeline.catalog import publish
 from latechunk_assets.pipeline.stages import Stages
@@ -24,8 +27,14 @@ from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store.lance_table import open_version
 
-CHUNKS_IN_A_DOCUMENT, CHUNKS_IN_A_WINDOW, WORDS_IN_A_CHUNK = 40, 10, 75
+CHUNKS_IN_A_DOCUMENT, CHUNKS_IN_A_WINDOW, WORDS_IN_A_CHUNK, TOKENS_IN_A_CHUNK = 40, 10, 75, 100
 VOCABULARY, TOPICS, QUERIES = 100_000, 2_000, 200
+SEARCHES = {
+    "Hybrid": SearchOptions(),
+    "Hybrid, in half of the files": SearchOptions(paths=["*[02468].txt"]),
+    "Hybrid, in a hundredth": SearchOptions(paths=["*00.txt"]),
+    "Dense": SearchOptions(mode="dense"),
+}
 
 
 class Synthetic:
@@ -57,8 +66,12 @@ class Synthetic:
         centre = self.mean + 0.6 * self.topics[rng.integers(TOPICS)] + 0.5 * self.noise(rng, 1)
         return unit_length(centre + 0.6 * self.noise(rng, count))
 
-    def encode_in_batches(self, windows: list[Window]):
-        yield {at: self.vectors(it.ids[0], len(it.pools)) for at, it in enumerate(windows)}
+    def encode_in_batches(self, windows: list[Window], read):
+        yield dict(enumerate(map(read, windows)))
+
+    def chunks(self, window: Window) -> Encoded:
+        codes = [self.rng.bytes(TOKENS_IN_A_CHUNK * token_codes.BYTES) for _ in window.pools]
+        return Encoded(self.vectors(window.ids[0], len(codes)), codes, "synthetic")
 
 
 def paragraphs(text: str, *_) -> list[Chunk]:
@@ -82,8 +95,8 @@ def build(project: Project, synthetic: Synthetic, chunks: int) -> None:
         )
     stages = Stages(project, "benchmark")
     with (
-        patch("latechunk_assets.pipeline.stages.chunk_text", paragraphs),
-        patch.multiple(Embedder, windows=windows, encoder=synthetic),
+        patch("latechunk_assets.pipeline.token_spans.chunk_text", paragraphs),
+        patch.multiple(Embedder, windows=windows, encoder=synthetic, readout=synthetic),
     ):
         stages.late_chunked_vectors(project.shards)
         staged = time.perf_counter()
@@ -110,25 +123,27 @@ def search(project: Project, synthetic: Synthetic) -> None:
         vectors = np.concatenate([synthetic.vectors(seed, 1) for seed in seeds])
         return synthetic.text(QUERIES, words=8).split("\n\n"), vectors
 
-    def milliseconds(mode: str) -> str:
+    def milliseconds(options: SearchOptions) -> str:
         """The model encodes each query. The search then takes a vector like the table's."""
         times = []
         for text, vector in zip(*queries(), strict=True):
             started = time.perf_counter()
-            searcher.embedder.embed_queries([text])
+            [query] = searcher.embedder.queries([text])
             encoded = time.perf_counter()
-            next(searcher.search([text], SearchOptions(mode=mode), vector[None]))
+            next(searcher.search([replace(query, vector=vector)], options))
             times.append(1000 * (time.perf_counter() - np.array([encoded, started])))
         median, p95 = np.percentile(times, [50, 95], axis=0)
         return (
             f"{median[0]:.0f} and {p95[0]:.0f} ms; with the model {median[1]:.0f} and {p95[1]:.0f}"
         )
 
-    milliseconds("hybrid")
-    for mode in ("hybrid", "dense"):
-        print(f"{searcher.generation.chunks:,} chunks, {mode}, median and p95:", milliseconds(mode))
+    milliseconds(SearchOptions())
+    print(f"{searcher.generation.chunks:,} chunks, median and p95")
+    for name, options in SEARCHES.items():
+        print(f"{name}:", milliseconds(options), flush=True)
     texts, vectors = queries()
-    found = searcher.search(texts, SearchOptions(mode="dense"), vectors)
+    embedded = zip(searcher.embedder.queries(texts), vectors, strict=True)
+    found = searcher.search([replace(it, vector=to) for it, to in embedded], SEARCHES["Dense"])
     pairs = zip(found, exact_top_10(searcher, project, vectors), strict=True)
     recall = np.mean([hit.chunk_id in exact for hits, exact in pairs for hit in hits])
     print(f"Dense recall@10: {recall:.3f}", flush=True)
@@ -136,7 +151,7 @@ def search(project: Project, synthetic: Synthetic) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="a folder with 10 GB free; it is reused")
+    parser.add_argument("work", type=Path, help="a folder with 20 GB free; it is reused")
     parser.add_argument("--chunks", type=int, default=1_000_000)
     parser.add_argument("--updates", type=int, default=25)
     options = parser.parse_args()

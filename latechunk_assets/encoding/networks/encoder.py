@@ -89,6 +89,8 @@ class Encoder:
                 arithmetic = self._fastest if self._tokens_until_int8 <= 0 else self._floats
                 self.arithmetic = arithmetic
             if arithmetic not in self._networks:
+                if arithmetic.int8:
+                    self._networks.clear()  # A process that indexes seldom needs floats again.
                 self._networks[arithmetic] = load_network(self._model, self._folder, arithmetic)
             return arithmetic, self._networks[arithmetic]
 

@@ -4,7 +4,7 @@ That spares each command seconds of imports, and most passes over memory between
 The tests hold it to the library's output, and the int8 form is made from it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,10 +81,14 @@ class ModernBert(nn.Module):
     def __init__(self, folder: Path, arithmetic: Arithmetic) -> None:
         super().__init__()
         config = read_json(folder / "config.json")
-        weights = {
-            name.removeprefix("model.").removesuffix(".weight"): tensor.to(arithmetic.device)
-            for name, tensor in load_file(folder / _WEIGHTS).items()
-        }
+        # What has been read of a mapped file stays in memory while any tensor of it is kept.
+        # Few rows of the embeddings are ever read, so they get a mapping of their own.
+        weights, table = _mapped(folder), _mapped(folder)["embeddings.tok_embeddings"]
+
+        def take(name: str) -> Tensor:
+            weight = weights.pop(name)
+            return weight.to(arithmetic.device, copy=weight.ndim == 1)
+
         self.shape = Shape(
             heads=config["num_attention_heads"],
             head_width=config["hidden_size"] // config["num_attention_heads"],
@@ -92,10 +96,10 @@ class ModernBert(nn.Module):
             activation=config["hidden_activation"],
             epsilon=float(config["norm_eps"]),
         )
-        ends = ("embeddings.tok_embeddings", "embeddings.norm", "final_norm")
-        self.ends = Ends(self.shape, *(weights[name] for name in ends))
+        norms = take("embeddings.norm"), take("final_norm")
+        self.ends = Ends(self.shape, table.to(arithmetic.device), *norms)
         self.layers: Any = nn.ModuleList(
-            Layer(self.shape, config, number, weights, arithmetic.dtype)
+            Layer(self.shape, config, number, take, arithmetic.dtype)
             for number in range(config["num_hidden_layers"])
         )
 
@@ -116,13 +120,13 @@ class Layer(nn.Module):
         shape: Shape,
         config: Mapping[str, Any],
         number: int,
-        weights: dict[str, Tensor],
+        take_weight: Callable[[str], Tensor],
         dtype: torch.dtype,
     ) -> None:
         super().__init__()
 
         def take(name: str) -> Tensor:
-            return weights.pop(f"layers.{number}.{name}")
+            return take_weight(f"layers.{number}.{name}")
 
         self.shape = shape
         self.theta, self.reach = _position_settings(config, number)
@@ -166,6 +170,11 @@ class _Linear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         return super().forward(input.to(self.weight.dtype))
+
+
+def _mapped(folder: Path) -> dict[str, Tensor]:
+    stored = load_file(folder / _WEIGHTS)
+    return {name.removeprefix("model.").removesuffix(".weight"): it for name, it in stored.items()}
 
 
 def _position_settings(config: Mapping[str, Any], layer: int) -> tuple[float, int | None]:

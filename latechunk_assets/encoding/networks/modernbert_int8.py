@@ -1,6 +1,7 @@
 """A ModernBERT's layers as four kernels each, over windows that are laid end to end."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -16,6 +17,7 @@ from latechunk_assets.encoding.networks.kernels.linear import (
     project_and_turn,
 )
 from latechunk_assets.encoding.networks.kernels.tiled_attention import attend
+from latechunk_assets.encoding.networks.lanes import MOST_LANES, in_lanes
 from latechunk_assets.encoding.networks.lines import Line, lines_of
 from latechunk_assets.encoding.networks.modernbert import Layer, ModernBert
 
@@ -30,7 +32,9 @@ class Int8ModernBert:
 
     def __init__(self, network: ModernBert, sizes: InputSizes, instructions: Instructions) -> None:
         self._shape, self._ends, self._instructions = network.shape, network.ends, instructions
-        self._layers = [_Int8Layer(layer, sizes, instructions) for layer in network.layers]
+        rounded = partial(_Int8Layer, sizes=sizes, instructions=instructions)
+        lanes = min(torch.get_num_threads(), MOST_LANES)
+        self._layers = list(in_lanes(rounded, network.layers, lanes))
 
     def batches(self, windows: Sequence[Window], lanes: int) -> Iterator[list[int]]:
         return lines_of(windows, self.batch_tokens, lanes)

@@ -6,13 +6,14 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from latechunk_assets.cli.common import say, some
+from latechunk_assets.cli.common import say
 from latechunk_assets.config import Language
 from latechunk_assets.retrieval.hits import Hit, Hits
 from latechunk_assets.serve.blocks import Block, Runs, plain
 from latechunk_assets.serve.layout import chunk_blocks
 from latechunk_assets.serve.matching_words import MatchingWords
 from latechunk_assets.terminal import printable
+from latechunk_assets.wording import some
 
 PROSE_WIDTH = 100
 INDENT = 3

@@ -32,7 +32,7 @@ class Follower:
 
     def __init__(self, config_file: Path) -> None:
         project = Project.open(config_file)
-        self._current = _opened(project, project.generations.require_live())
+        self._current = _opened(project, project.generations.require_searchable())
         self._moving = threading.Lock()
         self._is_kept_warm = False
         self._retry_at = 0.0
@@ -85,9 +85,11 @@ class Follower:
                 project = Project.open(project.config_file)
         except UsageError as error:
             self.warn_once(f"Keeping the last good settings: {error}")
-        live = project.generations.require_live()
-        is_same = project is current.project and live == current.generation
-        return current if is_same else _opened(project, live)
+        generations, is_same = project.generations, project is current.project
+        # Reading one manifest is quicker than checking that a generation is whole.
+        if is_same and generations.get(generations.newest_number()) == current.generation:
+            return current
+        return _opened(project, generations.require_searchable())
 
 
 def _opened(project: Project, generation: Generation) -> OpenGeneration:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.documents.document import Document
 from latechunk_assets.encoding.encoded import Query
-from latechunk_assets.errors import UsageError
+from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.directory import Description
 from latechunk_assets.retrieval.filters import Scope
@@ -33,8 +33,8 @@ class OpenGeneration:
         self.is_warm = False
 
     def warm_up(self) -> None:
-        """Load all that a search needs."""
-        if self.is_warm:
+        """Load all that a search needs. During the first index, that is no model."""
+        if self.is_warm or self.generation.vectors.keywords_only:
             return
         with _LOADING:
             if not self.is_warm:
@@ -71,6 +71,8 @@ class Snapshot:
 
     def embed(self, text: str) -> Query:
         text = checked_query(text)
+        if self.generation.vectors.keywords_only:
+            raise LatechunkError("The first index is not finished, so there are no vectors yet.")
         self.warm_up()
         return self._searcher.embedder.queries([text])[0]
 

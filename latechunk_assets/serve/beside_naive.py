@@ -20,8 +20,7 @@ from latechunk_assets.retrieval.snapshot import Snapshot, stored_chunk
 from latechunk_assets.serve.replies import Comparison
 from latechunk_assets.store import history
 from latechunk_assets.store.document_rows import ChunkedDocument
-
-NAMES_SHOWN = 5
+from latechunk_assets.wording import some
 
 
 def evaluations(snapshot: Snapshot) -> list[str]:
@@ -69,12 +68,12 @@ class Baseline:
     def _left_out(self, doc_ids: set[str]) -> Iterator[str]:
         if changed := doc_ids & self._sample:
             yield (
-                f"Left out, as new or changed since the evaluation: {_some(changed)}. "
+                f"Left out, as new or changed since the evaluation: {some(sorted(changed))}. "
                 "Run `latechunk eval` to compare these too."
             )
         if others := doc_ids - self._sample:
             yield (
-                f"Left out, as beyond the evaluation's sample: {_some(others)}. "
+                f"Left out, as beyond the evaluation's sample: {some(sorted(others))}. "
                 "Raise eval.sample_tokens and run `latechunk eval` to compare these too."
             )
 
@@ -104,11 +103,6 @@ def _made_from(snapshot: Snapshot) -> object:
 
 def _hit(snapshot: Snapshot, chunk: StoredChunk, score: float) -> Hit:
     return Hit(**asdict(chunk), score=score, **snapshot.describe(chunk.doc_id)._asdict())
-
-
-def _some(doc_ids: set[str]) -> str:
-    rest = len(doc_ids) - NAMES_SHOWN
-    return ", ".join(sorted(doc_ids)[:NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _cached_naive_vectors(testbed: Testbed) -> Iterator[tuple[ChunkedDocument, Floats]]:

@@ -12,7 +12,7 @@ MOST_CHOICES = 200
 
 
 def filter_choices(snapshot: Snapshot, containing: str) -> Choices:
-    """Paths nearest the top first, and the commonest values. `containing` finds the others."""
+    """The topmost paths, and the commonest keys and values. `containing` finds the others."""
     wanted = folded(containing)
 
     def offered(paths: Iterable[str]) -> list[str]:
@@ -29,6 +29,4 @@ def filter_choices(snapshot: Snapshot, containing: str) -> Choices:
     folders = {parent[: slash.end()] for parent in parents for slash in re.finditer("/", parent)}
     values = snapshot.values()
     keys = heapq.nlargest(MOST_CHOICES, values, key=lambda key: sum(values[key].values()))
-    return Choices(
-        offered(folders), offered(files), {it: commonest(values[it]) for it in sorted(keys)}
-    )
+    return Choices(offered(folders), offered(files), {it: commonest(values[it]) for it in keys})

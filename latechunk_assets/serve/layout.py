@@ -7,9 +7,9 @@ So blocks are told from their lines, and only what is inside them is parsed.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile, zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
@@ -93,39 +93,49 @@ class _Layout:
         yield from self._paragraph(paragraph, start)
 
     def _paragraph(self, lines: list[_Line], top: int) -> Iterator[Block]:
-        """Lines with bars are rows in a table that the reader found, or if they are several."""
+        """Lines with bars are rows if a reader found a table there, or if they look like one."""
         bar = _BAR if self.is_markdown else _SPACED_BAR
         rows = [number for number, line in enumerate(lines) if bar.search(line.text)]
         table = self._table_at(lines[rows[0]].start) if rows else None
         has_rule = any(_RULE.match(lines[number].text) for number in rows)
-        if table or (has_rule if self.is_markdown else len(rows) > max(1, len(lines) / 2)):
-            yield from self._prose(lines[: rows[0]])
-            yield self._table(lines[rows[0] : rows[-1] + 1], table.header if table else "", top)
-            lines = lines[rows[-1] + 1 :]
+        if table and not self.is_markdown:  # A row with one cell has no bar.
+            rows += (
+                number
+                for number, line in enumerate(lines)
+                if table.start <= line.start < table.end and line.text not in table.header
+            )
+        if table or (has_rule if self.is_markdown else len(rows) >= max(2, len(lines) / 2)):
+            first, end = min(rows), max(rows) + 1
+            yield from self._prose(lines[:first])
+            yield self._table(lines[first:end], table.header if table else "", top)
+            lines = lines[end:]
         yield from self._prose(lines)
 
     def _prose(self, lines: list[_Line]) -> Iterator[Block]:
-        found: list[tuple[Literal["paragraph", "heading", "quote", "item"], str, int, list[_Line]]]
-        found = []
+        found: list[tuple[Block, list[_Line]]] = []
         for line in lines:
-            opening = _OPENING.match(line.text) if self.is_markdown else None
-            last = found[-1][0] if found else None
-            if self.is_markdown and _RULE.match(line.text):
-                found.append(("paragraph", "", 0, []))
-            elif line.text in self.headings or (opening and opening["heading"]):
-                found.append(("heading", "", 0, [line.after(opening) if opening else line]))
-            elif opening:
-                found += [] if last == "quote" else [("quote", "", 0, [])]
-                found[-1][3].append(line.after(opening))
-            elif item := _ITEM.match(line.text):
-                label = "•" if self.is_markdown and item[2] in "-*+" else item[2]
-                depth = min(len(item[1].expandtabs(2)) // 2, DEEPEST_ITEM)
-                found.append(("item", label, depth, [line.after(item)]))
-            elif last in (None, "heading"):
-                found.append(("paragraph", "", 0, [line]))
-            else:
-                found[-1][3].append(line)
-        return (Block(kind, self._runs(own), *item) for kind, *item, own in found if own)
+            begun, own = self._opening(line)
+            last = found[-1][0].kind if found else "heading"
+            goes_on = begun.kind == "paragraph" or begun.kind == last == "quote"
+            if last == "heading" or not goes_on:
+                found.append((begun, []))
+            found[-1][1].extend([own] if own.text else [])
+        return (replace(block, runs=self._runs(own)) for block, own in found if own)
+
+    def _opening(self, line: _Line) -> tuple[Block, _Line]:
+        """The block that a line would begin, and the line without the marks that say so."""
+        if self.is_markdown:
+            if _RULE.match(line.text):  # It shows nothing, and ends a paragraph as a heading does.
+                return Block("heading"), _Line(line.end, "")
+            if marks := _OPENING.match(line.text):
+                return Block("heading" if marks["heading"] else "quote"), line.after(marks)
+        if line.text in self.headings:
+            return Block("heading"), line
+        if item := _ITEM.match(line.text):
+            label = "•" if self.is_markdown and item[2] in "-*+" else item[2]
+            depth = min(len(item[1].expandtabs(2)) // 2, DEEPEST_ITEM)
+            return Block("item", label=label, depth=depth), line.after(item)
+        return Block("paragraph"), line
 
     def _table_at(self, offset: int) -> Table | None:
         number = bisect_right(self.tables, offset, key=lambda table: table.start) - 1
@@ -169,9 +179,9 @@ class _Layout:
         edges = {start, end, *(it for it in (self.hit.start, self.hit.stop) if start < it < end)}
         runs = []
         for left, right in pairwise(sorted(edges)):
-            pieces = (it.text[max(left - it.start, 0) : right - it.start] for it in lines
-                      if it.start <= right and left <= it.end)  # fmt: skip
-            text, styles = "\n".join(pieces), self._style_of([_Line(left, self.text[left:right])])
+            near = (it for it in lines if it.start <= right and left <= it.end)
+            text = "\n".join(it.text[max(left - it.start, 0) : right - it.start] for it in near)
+            styles: tuple[Style, ...] = ("hit",) if left in self.hit else ()
             runs += self._marked(text, styles) if is_code else self._styled(text, styles)
         return runs
 

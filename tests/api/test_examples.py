@@ -2,10 +2,8 @@
 
 import re
 import shlex
-import sys
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import dagster as dg
 import pytest
@@ -44,8 +42,6 @@ def test_python_blocks_run_in_order(page, site, tiny_model, monkeypatch):
     monkeypatch.chdir(site.folder)
     for name in ("embed_chunks", "embed_query"):
         monkeypatch.setattr(latechunk, name, partial(getattr(latechunk, name), model=tiny_model))
-    # The example of a custom reader uses a package that we do not depend on.
-    monkeypatch.setitem(sys.modules, "striprtf.striprtf", SimpleNamespace(rtf_to_text=str))
     names = {"__name__": "example"}
     for is_not_run, code in blocks(page, "python"):
         compiled = compile(code, page.name, "exec")

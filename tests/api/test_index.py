@@ -10,6 +10,8 @@ from support import prose, wait_for
 
 from latechunk import Index, LatechunkError, UsageError
 from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.pipeline import preview
+from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.retrieval import following
 
 
@@ -112,6 +114,21 @@ def test_a_generation_that_cannot_be_read_is_tried_again(site, index, caplog, mo
     assert "Staying on generation 1" in caplog.text
     manifest.write_bytes(whole)
     assert index.generation == 2
+
+
+def test_keywords_answer_until_the_first_index_is_finished(site, monkeypatch):
+    monkeypatch.setattr(preview, "CHUNKS_WORTH_A_PREVIEW", 0)
+    site.write("a.txt", "A zebra.")
+    preview.publish_preview(Stages(site.project, "test"), site.project.shards)
+    index = Index(site.folder)
+    [hit] = hits = index.search("zebra")
+    assert "first index is not finished" in hits.notes[0]
+    assert index.read_around(hit.chunk_id)[0].text == "A zebra."
+    assert index.lineage(hit.doc_id)["document"]["path"] == "a.txt"
+    with pytest.raises(LatechunkError, match="no vectors yet"):
+        index.embed_query("zebra")
+    site.update()
+    assert (index.generation, index.search("zebra").notes) == (1, ())
 
 
 def test_the_old_generation_answers_while_a_new_model_loads(

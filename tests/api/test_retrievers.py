@@ -52,6 +52,24 @@ def test_llama_index(index):
     assert "chunk_id" not in prompt
 
 
+def test_both_carry_a_tables_header_and_what_the_reply_knows(site):
+    from latechunk import langchain, llama_index
+
+    rows = "".join(f"Depot {number},{number}00\n" for number in range(60))
+    for name in ("stock.csv", "stock copy.csv"):
+        site.write(name, f"Site,Tonnes\n{rows}Hull,7\n")
+    site.update()
+    index, options = Index(site.folder), {"mode": "keyword", "paths": ["*", "gone/"]}
+    [document] = langchain.LatechunkRetriever(index, **options).invoke("Hull")
+    [node] = llama_index.LatechunkRetriever(index, **options).retrieve("Hull")
+    [hit] = hits = index.search("Hull", **options)
+    assert "Tonnes" not in hit.text
+    for text, metadata in ((document.page_content, document.metadata), (node.text, node.metadata)):
+        assert text == f"{hit.table_header}\n{hit.text}"
+        assert (metadata["weak"], metadata["copies"]) == (hits.weak, ["stock copy.csv"])
+        assert metadata["notes"] == ["No file matches the path 'gone/'."]
+
+
 @pytest.mark.parametrize(
     ("module", "needed", "extra"),
     [

@@ -7,6 +7,7 @@ from served_samples import TOKEN
 from support import prose, wait_for
 
 from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.serve import access
 
 
 def test_the_reply_is_that_of_the_command(zoo, serve):
@@ -15,6 +16,7 @@ def test_the_reply_is_that_of_the_command(zoo, serve):
         ({}, []),
         ({"k": 3, "mode": "dense"}, ["-k", 3, "--mode", "dense"]),
         ({"path": "zoo/", "neighbours": 1}, ["--path", "zoo/", "--neighbours", 1]),
+        ({"rerank": False, "where": "year>2020"}, ["--no-rerank", "--where", "year>2020"]),
         ({"mode": "keyword", "where": "year=2024"}, ["--mode", "keyword", "--where", "year=2024"]),
     ):
         reply = client.get("/api/search", params={"q": "🦓 zebra"} | asked).json()
@@ -48,6 +50,15 @@ def test_wrong_requests_get_one_line(zoo, serve):
         ("search?q=a&k=many", 400, "k: "),
         ("search?q=a&mode=fuzzy", 400, "'hybrid', 'dense' or 'keyword'"),
         ("search?q=a&where=year", 400, "KEY=VALUE"),
+        ("search?q=a&where=year>soon", 400, "has no order"),
+        (
+            "search?q=a&paths=zoo/",
+            400,
+            "no parameter 'paths'. Choose from q, k, mode, rerank, path",
+        ),
+        ("original?doc_id=zoo/none.md", 404, "No document has"),
+        ("original?doc_id=r1", 404, "only a part of its file"),
+        ("report", 404, "latechunk eval"),
         (f"search?q={'a' * 10_001}", 400, "at most 10000 characters"),
         (f"search?q={'🦓' * 3_000}", 400, "the model reads 2,048"),
         ("passage?chunk_id=nothing", 404, "No chunk has"),
@@ -89,6 +100,62 @@ def test_a_token_guards_every_route_of_the_api(zoo, serve):
     right = {"Authorization": f"Bearer {TOKEN}", "Host": "docs.example"}
     assert client.get("/api/search?q=zebra", headers=right).json()["hits"]
     assert client.get("/health").status_code == client.get("/").status_code == 200
+
+
+def test_a_link_opens_its_own_file_for_a_while_without_the_token(
+    office, locked_client, monkeypatch
+):
+    [hit], bearer = office.search("tenant"), {"Authorization": f"Bearer {TOKEN}"}
+
+    def link():
+        reply = locked_client.get(f"/api/passage?chunk_id={hit.chunk_id}", headers=bearer)
+        return reply.json()["original"]
+
+    assert TOKEN not in link()
+    assert locked_client.get(link()).content == (office.docs / hit.path).read_bytes()
+    others = [link().replace("original", "status"), f"{link()}&doc_id=notes/plan.md", f"{link()}0"]
+    monkeypatch.setattr(access, "PASS_HOURS", -1)
+    assert [locked_client.get(it).status_code for it in (*others, link())] == [401] * 4
+
+
+def test_no_original_and_no_report_can_run_a_script(office_client):
+    def headers(doc_id):
+        found = office_client.get("/api/original", params={"doc_id": doc_id}).headers
+        assert found["x-content-type-options"] == "nosniff"
+        return found["content-type"], found["content-disposition"].partition(";")[0]
+
+    assert headers("legal/stock.html") == ("application/octet-stream", "attachment")
+    assert headers("legal/[2024] lease.pdf") == ("application/pdf", "inline")
+    report = office_client.get("/api/report")
+    assert "Retrieval evaluation" in report.text
+    assert report.headers["content-security-policy"].startswith("sandbox; default-src 'none'")
+
+
+def test_an_original_is_served_only_as_it_was_indexed(site, serve, tmp_path):
+    for name in "abcd":
+        site.write(f"{name}.txt", f"Text {name}.")
+    site.update()
+    site.write("b.txt", "Edited since.")
+    site.write("e.txt", "Not indexed.")
+    (tmp_path / "private.txt").write_text("Private.")
+    for name in "cd":
+        (site.docs / f"{name}.txt").unlink()
+    (site.docs / "c.txt").symlink_to(tmp_path / "private.txt")
+    client = serve(site)
+    replies = [client.get("/api/original", params={"doc_id": f"{it}.txt"}) for it in "abcde"]
+    assert [it.status_code for it in replies] == [200, 409, 409, 409, 404]
+    assert replies[0].text == "Text a."
+
+
+def test_the_status_and_the_filters_tell_what_there_is(office_client):
+    status = office_client.get("/api/status").json()
+    assert (status["unreadable"], status["problems"][0]["path"]) == (1, "legal/broken.pdf")
+    choices = office_client.get("/api/filters").json()
+    assert choices["folders"] == ["/legal/", "/notes/"]
+    assert choices["metadata"]["year"] == ["2021", "2024"]
+    [file] = office_client.get("/api/filters?containing=LEASE").json()["files"]
+    assert office_client.get("/api/search", params={"q": "a", "path": file}).json()["hits"]
+    assert office_client.get("/api/search?q=a&path=").json()["hits"] == []
 
 
 def test_the_command_refuses_to_start_unsafely_or_in_vain(zoo, site, monkeypatch):

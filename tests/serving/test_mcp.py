@@ -4,6 +4,9 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
+from latechunk import Index
+from latechunk_assets.serve.mcp_server import create_server
+
 
 def test_an_agent_searches_and_reads_on_over_standard_io(zoo):
     arguments = ["-m", "latechunk_assets", "mcp", "--config", str(zoo.config)]
@@ -37,6 +40,25 @@ def test_an_agent_searches_and_reads_on_over_standard_io(zoo):
             assert "No chunk has the id" in refusal.content[0].text
 
     asyncio.run(converse())
+
+
+def test_an_agent_filters_and_is_told_what_a_reply_knows(office):
+    async def search(**arguments):
+        async with Client(create_server(Index(office.folder))) as client:
+            return await client.call_tool("search", {"mode": "keyword"} | arguments)
+
+    def reply(**arguments):
+        return asyncio.run(search(**arguments)).structured_content
+
+    [hit] = reply(query="parrot", where={"year": {">": 2021}})["passages"]
+    assert (hit["path"], hit["metadata"], hit["copies"]) == ("rows.jsonl", {"year": 2024}, [])
+    [row] = reply(query="Hull")["passages"]
+    assert row["table_header"] == "Stock in tonnes\nSite | 2023 | 2024"
+    nothing = {"weak": True, "notes": ["No document passes the filters."], "passages": []}
+    assert reply(query="parrot", paths=[]) == nothing
+    refusal = asyncio.run(search(query="parrot", path=["legal/"]))
+    assert refusal.is_error
+    assert "no argument 'path'" in refusal.content[0].text
 
 
 def test_a_missing_extra_is_named_in_one_line(zoo, monkeypatch):

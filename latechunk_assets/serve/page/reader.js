@@ -26,7 +26,7 @@ async function load(wanted) {
   Object.assign(find("#original"), {
     hidden: !original,
     href: isPdf && chunk.page ? `${original}#page=${chunk.page}` : original,
-    textContent: isPdf ? "Open the original" : "Download the original",
+    textContent: isPdf ? "Open the original" : "Download",
   });
   offer(find("#earlier"), passage.more_before, wanted.before);
   offer(find("#later"), passage.more_after, wanted.after);

@@ -1,6 +1,7 @@
 """S3 addresses, and the one AWS configuration that every library's client is given."""
 
 import os
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 from latechunk_assets.errors import UsageError, needs_extra
 
 SCHEME = "s3://"
+_AWS_HOST = re.compile(r"\.amazonaws\.com(\.cn)?/?$")
 # botocore renews temporary credentials that have under ten minutes left.
 _CREDENTIALS_LAST = timedelta(minutes=9)
 
@@ -53,28 +55,54 @@ class Aws:
             self.client: Any = self._session.client("s3")
         except (BotoCoreError, ValueError) as error:
             raise UsageError(f"The AWS settings cannot be used: {error}. Correct them.") from None
-        self._endpoint: str = self.client.meta.endpoint_url
-        self._region: str = self._session.region_name or "us-east-1"
 
-    def object_store(self, bucket: str) -> Any:
+    def bucket(self, name: str) -> "Bucket":
+        """boto3 follows AWS to a bucket's own region. The other libraries have to be told it."""
+        client = self.client
+        if _AWS_HOST.search(client.meta.endpoint_url) and (region := self._region_of(name)):
+            client = self._session.client("s3", region_name=region)
+        region = client.meta.region_name.replace("aws-global", "us-east-1")
+        return Bucket(name, client.meta.endpoint_url, region, self._session)
+
+    def _region_of(self, bucket: str) -> str | None:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            reply = self.client.head_bucket(Bucket=bucket)
+        except ClientError as refusal:  # That names the region too.
+            reply = refusal.response
+        except BotoCoreError:  # The next request will meet the same fault, and report it.
+            return None
+        region: str | None = reply["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region")
+        return region
+
+
+@dataclass(frozen=True, slots=True)
+class Bucket:
+    name: str
+    endpoint: str
+    region: str
+    session: Any
+
+    def object_store(self) -> Any:
         from obstore.auth.boto3 import Boto3CredentialProvider
         from obstore.store import S3Store
 
         return S3Store(
-            bucket,
-            endpoint=self._endpoint,
-            region=self._region,
+            self.name,
+            endpoint=self.endpoint,
+            region=self.region,
             client_options={"allow_http": True},
-            credential_provider=Boto3CredentialProvider(self._session, ttl=_CREDENTIALS_LAST),
+            credential_provider=Boto3CredentialProvider(self.session, ttl=_CREDENTIALS_LAST),
         )
 
     def arrow_filesystem(self) -> Any:
         from pyarrow.fs import S3FileSystem
 
-        return S3FileSystem(endpoint_override=self._endpoint, region=self._region)
+        return S3FileSystem(endpoint_override=self.endpoint, region=self.region)
 
     def lance_options(self) -> dict[str, str]:
-        return {"aws_endpoint": self._endpoint, "aws_region": self._region, "allow_http": "true"}
+        return {"aws_endpoint": self.endpoint, "aws_region": self.region, "allow_http": "true"}
 
 
 aws = cache(Aws)

@@ -6,7 +6,7 @@ from hypothesis import settings
 from support import GRANITE, Site, save_tiny_model
 
 from latechunk_assets.encoding.models.model_files import hub_model_folder, load_tokenizer
-from latechunk_assets.store import records, retention
+from latechunk_assets.store import records
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -48,6 +48,5 @@ def wait(let_pass):
     def upkeep_after(site, **time):
         let_pass(**time)
         site.update()
-        retention.prune(site.project.state, site.project.shards, site.project.keep)
 
     return upkeep_after

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,10 @@ from click.testing import CliRunner
 from latechunk_assets.cli import main
 from latechunk_assets.encoding.models.model_files import hub_model_folder
 from latechunk_assets.export.parquet import export_parquet
-from latechunk_assets.pipeline.catalog import publish
-from latechunk_assets.pipeline.plan import make_plan
+from latechunk_assets.pipeline.catalog import check_draft, draft_generation, publish
+from latechunk_assets.pipeline.preview import publish_preview
 from latechunk_assets.pipeline.stages import Stages
+from latechunk_assets.pipeline.update import update
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
@@ -93,6 +95,26 @@ def save_tiny_model(folder, seed=0, kind="modernbert", pooling="mean", context=2
     return folder
 
 
+def carry_out(project, plan, allow_shrink):
+    """Each planned asset's work, as Dagster does it. A test holds the two to the same steps."""
+    tokens = 0
+    for run in plan.runs:
+        stages = Stages(Project.open(project.config_file), "test")
+        for asset in run.assets:
+            if asset == "late_chunked_vectors":
+                publish_preview(stages, run.shards)
+                list(stages.embed_shards(list(run.shards)))
+            elif asset == "vector_table":
+                draft_generation(stages, allow_shrink=allow_shrink)
+                check_draft(stages).raise_if_failed()
+            elif asset == "catalog":
+                publish(stages, allow_shrink=allow_shrink, end_rollback=True)
+            else:
+                list(map(getattr(stages, asset), run.shards))
+        tokens += stages.embedder.usage.tokens_encoded
+    return tokens
+
+
 class Site:
     """A project folder, with its source in `docs`."""
 
@@ -136,14 +158,9 @@ class Site:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **options)
 
-    def update(self, **options):
-        """What `index` does, without the second that Dagster takes. Returns the tokens encoded."""
-        stages = Stages(self.project, "test")
-        if make_plan(stages.project).runs:
-            for shard in stages.project.shards:
-                stages.raw_documents(shard)
-            publish(stages, end_rollback=True, **options)
-        return stages.embedder.usage.tokens_encoded
+    def update(self, allow_shrink=False):
+        """`latechunk index`, without the second that Dagster takes. Returns the tokens encoded."""
+        return update(self.project, partial(carry_out, allow_shrink=allow_shrink))[1]
 
     def search(self, query, mode="keyword", **options):
         return next(Searcher(self.project).search([query], SearchOptions(mode=mode, **options)))
@@ -160,7 +177,8 @@ class Site:
 
     def rebuilt(self, scratch):
         fresh = Site(scratch, "unset")
-        fresh.set(**self.settings | {"source": {"path": str(self.docs)}})
+        fresh.set(**self.settings)
+        fresh.set(source={"path": str(self.docs)})
         fresh.update()
         return fresh
 

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from dataclasses import asdict
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from string import Template
@@ -66,19 +67,13 @@ def init(source: str) -> None:
 def index(allow_shrink: bool, reembed: bool, as_json: bool) -> None:
     """Bring the index up to date and publish it."""
     started = time.perf_counter()
-    from latechunk_assets.pipeline.catalog import tidy
-    from latechunk_assets.pipeline.plan import make_plan
-    from latechunk_assets.pipeline.raw_documents.ingest import retry_unopened_files
+    from latechunk_assets.pipeline.update import update
     from latechunk_assets.store.model_pins import disown_vectors
 
     project = open_project()
     if reembed:
         disown_vectors(project.state)
-    retry_unopened_files(project)
-    plan = make_plan(project)
-    tokens = run_update(project, plan, allow_shrink=allow_shrink)
-    if not plan.runs:
-        tidy(project)
+    plan, tokens = update(project, partial(run_update, allow_shrink=allow_shrink))
     live = project.generations.require_live()
     report_listing(plan.listing)
     report_problems(live.problems)

@@ -1,11 +1,9 @@
 """Publishing: draft a generation from the shards, check it, and commit it."""
 
-import uuid
-
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.invariants import Inspection, Verdict
 from latechunk_assets.pipeline.stages import Stages
-from latechunk_assets.pipeline.vector_table import write_table
+from latechunk_assets.pipeline.vector_table import new_table, new_tag, write_table
 from latechunk_assets.project import Project
 from latechunk_assets.store import lance_files
 from latechunk_assets.store.healing import clear_damage
@@ -107,11 +105,6 @@ def tidy(project: Project) -> None:
     prune(project.state, project.shards, project.keep)
 
 
-def new_table(project: Project) -> VectorVersion:
-    name = f"{project.recipe.fingerprint[:12]}-{uuid.uuid4().hex[:8]}"
-    return VectorVersion(table=name, tag=_new_tag(), writes=1, purge_at=None)
-
-
 def _next_version(project: Project) -> VectorVersion:
     """The newest table of this recipe, if it is still fit to write to, or else a new one.
 
@@ -125,12 +118,8 @@ def _next_version(project: Project) -> VectorVersion:
         and lance_files.is_untouched(project.state, last)
         and index_copies(project.state, last) < MOST_INDEX_COPIES
     ):
-        return last.model_copy(update={"tag": _new_tag(), "writes": last.writes + 1})
+        return last.model_copy(update={"tag": new_tag(), "writes": last.writes + 1})
     return new_table(project)
-
-
-def _new_tag() -> str:
-    return f"g{uuid.uuid4().hex}"
 
 
 def _require_checked(stages: Stages, draft: Generation) -> None:

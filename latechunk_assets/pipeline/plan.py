@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from latechunk_assets.documents.listing import Listing
+from latechunk_assets.documents.reading import holds_many
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.pipeline.raw_documents.sources import ShardSource, list_files, shard_sources
 from latechunk_assets.pipeline.refresh import changed_inputs, stage_inputs
@@ -42,6 +43,8 @@ class Plan:
     """Changes with anything that could make a failed plan succeed."""
     cannot_wait: bool = False
     """Whether there is no sound index, so that the update should not wait for a schedule."""
+    read_together: frozenset[str] = frozenset()
+    """The shards with only shared files to read, such as JSONL, which one run parses once."""
 
     @property
     def runs(self) -> list[Run]:
@@ -58,9 +61,14 @@ class Plan:
     def rounds(self) -> list[list[Run]]:
         """The same work for workers: read, encode, publish. A round's runs go side by side."""
         stale = {shard: STAGES.index(stage) for shard, stage in self.first_stale.items() if stage}
+        together = {it for it in self.read_together if stale.get(it) == 0}
+        groups = groupby(self.first_stale, together.__contains__)
+        sharing = [Run(STAGES[:1], tuple(shards)) for is_together, shards in groups if is_together]
+        stale |= dict.fromkeys(together, 1)
         reading = [Run(assets, (it,)) for it in stale if (assets := STAGES[stale[it] : -1])]
         encoding = [Run(STAGES[-1:], (shard,)) for shard in stale]
-        return list(filter(None, [reading, encoding, [Run(PUBLISHING)]])) if self.reasons else []
+        rounds = [sharing, reading, encoding, [Run(PUBLISHING)]]
+        return list(filter(None, rounds)) if self.reasons else []
 
 
 def make_plan(project: Project) -> Plan:
@@ -87,7 +95,18 @@ def make_plan(project: Project) -> Plan:
             project.recipe, [it.inputs for it in sources.values()], live and live.number
         ),
         cannot_wait=live is None or is_damaged,
+        read_together=frozenset(
+            shard
+            for shard, source in sources.items()
+            if found[shard][0] == "raw_documents" and _has_only_shared_to_read(source, receipts)
+        ),
     )
+
+
+def _has_only_shared_to_read(source: ShardSource, receipts: Receipts) -> bool:
+    raw = receipts.get(("raw_documents", source.shard))
+    is_own_read = source.own_files == (raw.own_files if isinstance(raw, RawReceipt) else "")
+    return is_own_read and any(map(holds_many, source.stamps))
 
 
 def _first_stale(

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
-from latechunk_assets.pipeline.catalog import is_current, new_table, with_table
+from latechunk_assets.pipeline.catalog import is_current, with_table
 from latechunk_assets.pipeline.invariants import Inspection, span_coverage, stores_agree
 from latechunk_assets.pipeline.stages import Stages
+from latechunk_assets.pipeline.vector_table import new_table
 from latechunk_assets.store.records import Generation, now
 
 # Fewer are encoded within seconds.

@@ -4,12 +4,9 @@ from pathlib import Path, PurePosixPath
 
 from latechunk_assets.errors import LatechunkError, UsageError
 from latechunk_assets.store import damage, lance_files
-from latechunk_assets.store.lance_files import LANCE_FOLDER, table_folder, tag_file
 from latechunk_assets.store.previews import Previews
 from latechunk_assets.store.records import Generation, now
 from latechunk_assets.store.state import State
-
-__all__ = ["LANCE_FOLDER", "Generations", "table_folder", "tag_file"]
 
 FOLDER = "generations"
 

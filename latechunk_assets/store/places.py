@@ -37,10 +37,11 @@ def place_of(location: Path | S3Url) -> Place:
 
 @cache
 def _in_bucket(url: S3Url) -> Place:
+    bucket = aws().bucket(url.bucket)
     return Place(
-        aws().object_store(url.bucket),
+        bucket.object_store(),
         (url / "").key,
-        aws().arrow_filesystem(),
+        bucket.arrow_filesystem(),
         str(url).removeprefix(SCHEME),
-        aws().lance_options(),
+        bucket.lance_options(),
     )

@@ -76,6 +76,8 @@ class RawReceipt(Receipt):
     """A fingerprint of the files' contents."""
     problems: tuple[Problem, ...]
     retry_at: datetime | None
+    own_files: str = ""
+    """A fingerprint of the listed files that no other shard has rows of."""
     repeats_table: str | None = None
     """The documents that are left out while another has their id."""
 

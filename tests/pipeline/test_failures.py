@@ -102,7 +102,24 @@ def test_any_history_ends_equal_to_a_rebuild(
         with suppress(UsageError):
             site.project.generations.roll_back()
 
+    def cut_power():
+        """Any one file, or all that an update wrote, ends up empty or cut short."""
+        state = site.project.state
+        site.update()
+        before = state.own_files()
+        edit()
+        site.update()
+        written = [name for name, time in state.own_files().items() if time != before.get(name)]
+        share = rng.choice([0, rng.random()])
+        for name in rng.choice([written, [rng.choice(written)]]):
+            os.truncate(site.state / name, int((site.state / name).stat().st_size * share))
+        assert site.search("harbour crane ledger title", mode="hybrid")
+        site.run("doctor", status=1)
+        site.run("index")
+        assert_healthy(site)
+
     actions = [
+        cut_power,
         add,
         edit,
         edit_rows,

@@ -2,6 +2,10 @@ import pyarrow.parquet as pq
 import pytest
 from support import prose
 
+from latechunk_assets.fingerprint import file_sha256
+from latechunk_assets.pipeline.catalog import publish
+from latechunk_assets.pipeline.stages import Stages
+from latechunk_assets.pipeline.upkeep import upkeep
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.searcher import Searcher
 from latechunk_assets.store import retention
@@ -34,6 +38,29 @@ def test_deleted_text_leaves_the_disk_within_twice_the_keep_time(with_secret, wa
     wait(with_secret, hours=24.1)
     assert not is_on_disk(with_secret)
     assert with_secret.found("harbour crane ledger") == {"other.txt"}
+
+
+def test_it_leaves_also_between_scheduled_updates(with_secret, let_pass):
+    (with_secret.docs / "secret.md").unlink()
+    with_secret.update()
+    with_secret.write("waiting.txt", "Zebra.")
+    for hours, is_due in ((23, False), (1.1, True), (23, False), (1.1, False)):
+        let_pass(hours=hours)
+        assert upkeep(with_secret.project) == is_due
+        if is_due:
+            publish(Stages(with_secret.project, "test"))
+    assert not is_on_disk(with_secret)
+    assert with_secret.found("zebra") == set()
+
+
+def test_recognised_pages_leave_with_their_file(with_secret, wait):
+    for name in ("secret.md", "other.txt"):
+        (with_secret.state / "ocr" / file_sha256(with_secret.docs / name)).mkdir(parents=True)
+    (with_secret.docs / "secret.md").unlink()
+    with_secret.update()
+    wait(with_secret, hours=24.1)
+    left = [folder.name for folder in (with_secret.state / "ocr").iterdir()]
+    assert left == [file_sha256(with_secret.docs / "other.txt")]
 
 
 def test_it_leaves_also_when_the_update_was_interrupted(with_secret, wait, monkeypatch):

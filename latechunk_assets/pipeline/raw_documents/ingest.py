@@ -61,6 +61,7 @@ def ingest(project: Project, source: ShardSource, readings: Readings, run_id: st
         files_table=tables.save_table(state, tables.FILES, tables.batched(files, tables.FILES)),
         files=fingerprint([(row["path"], row["sha256"]) for row in files]),
         problems=(*scan.problems({row["path"] for row in chosen.values()}), *repeats),
+        own_files=source.own_files,
         retry_at=min(filter(None, map(next_try, files)), default=None),
     )
     project.receipts.save("raw_documents", source.shard, receipt)

@@ -40,6 +40,12 @@ class ShardSource:
         described = [(it.modified, it.supplied) for it in self.descriptions.values()]
         return {"source": fingerprint(self.stamps, described, self.unlisted)}
 
+    @property
+    def own_files(self) -> str:
+        """Empty if every file holds many documents, and so is every shard's."""
+        own = {path: stamp for path, stamp in self.stamps.items() if not holds_many(path)}
+        return fingerprint(own) if own else ""
+
     def holds(self, doc_id: str) -> bool:
         return shard_of(doc_id, self.shard_count) == self.shard
 

@@ -33,7 +33,6 @@ def status(as_json: bool) -> None:
     searched = live or project.generations.previews.get()
     notes = project.generations.notes(searched) if searched else []
     notes += filter(None, [project.labels_fault])
-    tokens = tokens_to_encode(project, plan)
     if as_json:
         say_json(
             {
@@ -50,7 +49,7 @@ def status(as_json: bool) -> None:
                 "unmatched": plan.listing.unmatched,
                 "notes": notes,
                 "problems": [problem.model_dump() for problem in live.problems] if live else [],
-                "tokens_to_encode": tokens,
+                "tokens_to_encode": tokens_to_encode(project, plan),
             }
         )
         return
@@ -70,6 +69,7 @@ def status(as_json: bool) -> None:
     for line in changes.lines():
         say(f"  {line}")
     if plan.reasons:
+        tokens = tokens_to_encode(project, plan)  # Last, as it reads the changed files.
         say(f"`latechunk index` would encode {count(tokens, 'token')}.")
 
 

@@ -147,7 +147,7 @@ class State:
     def damaged_stamps(self) -> list[str]:
         """Of the files that mark this place as a state, those that have been emptied or cut."""
         found = {name: self.read(name) for name in _STAMPS}
-        return [it for it, whole in _STAMPS.items() if found[it] in (b"", whole.rstrip())]
+        return [name for name, it in found.items() if it is not None and not it.endswith(b"\n")]
 
     def stamp(self) -> None:
         with self._failing_to("write in"):

@@ -3,24 +3,22 @@
 characters → spans → without furniture → tables and lines, in reading order → paragraphs → headings
 """
 
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from latechunk_assets.documents import ocr
 from latechunk_assets.documents.document import Document
 from latechunk_assets.documents.formats.pdf.assembly import assemble
 from latechunk_assets.documents.formats.pdf.characters import Characters
-from latechunk_assets.documents.formats.pdf.drawings import read_drawings
+from latechunk_assets.documents.formats.pdf.drawings import Drawings, read_drawings
 from latechunk_assets.documents.formats.pdf.fields import with_fields
 from latechunk_assets.documents.formats.pdf.legibility import Defect, is_scan, legible_runs
 from latechunk_assets.documents.formats.pdf.outline import read_outline
-from latechunk_assets.documents.formats.pdf.page import Page
+from latechunk_assets.documents.formats.pdf.page import Page, rows_of
+from latechunk_assets.documents.formats.pdf.scans import omissions, recover
 from latechunk_assets.documents.formats.pdf.spans import set_page
 from latechunk_assets.documents.limits import MAX_PAGES, UnreadableFile, enforce
 from latechunk_assets.documents.properties import properties
@@ -39,11 +37,15 @@ def read(path: Path, doc_id: str) -> Document:
             pages.append(page)
             if defect:
                 defects[number] = defect
+        read_by_ocr, unread = recover(pdf, defects) if defects else ({}, {})
         outline, declared = list(read_outline(pdf)), pdf.get_metadata_dict()
-    omissions = tuple(_omissions(defects))
-    scans = [number for number, defect in defects.items() if defect is Defect.SCAN]
-    if defects and not any(page.spans for n, page in enumerate(pages, 1) if n not in scans):
-        raise UnreadableFile("; ".join(omissions))
+    pages = [read_by_ocr.get(number, page) for number, page in enumerate(pages, 1)]
+    scans = [n for n, defect in defects.items() if defect is Defect.SCAN and n not in read_by_ocr]
+    # The scanner's stamp alone is no document.
+    if unread and not any(page.spans for n, page in enumerate(pages, 1) if n not in scans):
+        raise UnreadableFile("; ".join(omissions(unread)))
+    if scans and not any(page.spans for page in pages):
+        raise UnreadableFile(f"{Defect.SCAN.value}, in which OCR found no text")
     metadata = properties(
         author=choose_title(declared["Author"]),
         subject=choose_title(declared["Subject"]),
@@ -52,7 +54,7 @@ def read(path: Path, doc_id: str) -> Document:
         pages_without_text=scans,
     )
     document = assemble(doc_id, pages, outline, declared["Title"])
-    return replace(document, metadata=metadata, omissions=omissions)
+    return replace(document, metadata=metadata, omissions=tuple(omissions(unread)))
 
 
 def _open(path: Path) -> pdfium.PdfDocument:
@@ -70,25 +72,10 @@ def _read_page(source: pdfium.PdfPage) -> tuple[Page, Defect | None]:
         characters = Characters(text_page, source.get_bbox())
         runs, defect = legible_runs(characters)
         page, frame = set_page(characters, runs)
-    drawings = read_drawings(source, frame)
+    # Going through a page's objects takes a while, and plain prose has no use for them.
+    is_prose = len(page.spans) > 20 and sum(len(row) > 1 for row in rows_of(page.spans)) < 2
+    drawings = Drawings() if is_prose else read_drawings(source, frame)
     if not defect and is_scan(source, page, drawings):
         defect = Defect.SCAN
     spans = with_fields(page.spans, source, frame)
     return replace(page, spans=spans, across=drawings.across, down=drawings.down), defect
-
-
-def _omissions(defects: dict[int, Defect]) -> Iterator[str]:
-    for defect in Defect:
-        if numbers := [number for number in defects if defects[number] is defect]:
-            yield f"{_named(numbers)}: {defect.value}; {ocr.HOW_TO_INSTALL}"
-
-
-def _named(numbers: list[int]) -> str:
-    """As "pages 1–3, 7", and short enough to leave room for the cause."""
-    runs = [
-        [number for _, number in run]
-        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    ]
-    names = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:8]]
-    more = f" and {sum(map(len, runs[8:]))} more" if runs[8:] else ""
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(names)}{more}"

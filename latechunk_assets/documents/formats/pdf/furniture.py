@@ -15,11 +15,10 @@ _PAGE = r"(?i:page|sheet|slide|seite|blatt|página|pagina|p\.|s\.)"
 _OF_ALL = r"(?: ?(?:of|von|de|sur|/) ?\d+)"
 _PAGE_NUMBER = re.compile(
     rf"[-–—|\[( ]*(?:{_PAGE} ?)?"
-    r"(?:(\d{1,3})|(?:[A-Z]|\d{1,3})[-–]\d{1,3}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))"
+    r"(?:\d{1,3}|(?:[A-Z]|\d{1,3})[-–]\d{1,3}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))"
     rf"{_OF_ALL}?[-–—|\]) ]*"
 )
 _LABELLED_NUMBER = re.compile(rf"\b{_PAGE} ?\d{{1,4}}\b{_OF_ALL}?|\b\d{{1,4}} (?:of|von|/) \d+$")
-_OUTER_NUMBER = re.compile(r"^(\d{1,3}|[ivx]+) | (\d{1,3}|[ivx]+)$")
 _NUMBER = re.compile(r"(?<!\d)\d{1,4}(?!\d)")
 _NAMED = re.compile(r"(?:[^\W\d][.:]? |[#\w-])$")
 
@@ -68,16 +67,19 @@ def set_furniture_aside(pages: list[Page]) -> None:
     body = body_size(span for page in pages for span in page.spans)
     rows = [row for number, page in enumerate(pages) for row in _margin_rows(page, number, body)]
     enough = 2 if len(pages) <= 5 else 3
+    rows += _numbers_below_text(pages, enough)
     recurring = _recurring(rows, enough)
     slots = Counter(row.slot for row, said in zip(rows, recurring, strict=True) if said is not None)
     for row, said in zip(rows, recurring, strict=True):
         page = pages[row.page]
-        if row.outermost and (number := _PAGE_NUMBER.fullmatch(" ".join(row.text.split()))):
-            said, page.number = "", int(number[1]) if number[1] else None
-        elif said is None and slots[row.slot] >= enough and _OUTER_NUMBER.search(row.text):
+        if row.outermost and _PAGE_NUMBER.fullmatch(" ".join(row.text.split())):
+            said = ""
+        elif said is None and slots[row.slot] >= enough and row.without_number() != row.text:
             # The header of a short chapter appears once, in the usual place and with its number.
-            said = row.without_number() if row.without_number() != row.text else None
+            said = row.without_number()
         if said is not None:
+            dropped = Counter(_NUMBER.findall(row.text)) - Counter(_NUMBER.findall(said))
+            page.number = next(map(int, dropped), page.number)
             page.spans = [span for span in page.spans if span not in row.spans]
             if text := " ".join(said.replace(" , ", " ").split()).strip("-–—|·•,: "):
                 page.asides.append(replace(row.spans[0], text=text))
@@ -110,10 +112,6 @@ def _margin_rows(page: Page, number: int, body: float) -> Iterator[_Row]:
             if count == len(rows) > 1 or _is_of_table(row, inwards[count : count + 2]):
                 break
             if abs(row[0].baseline - edge) > _MARGIN * page.height:
-                # A web page that was printed ends where its text does.
-                if count == 1 and edge and row[0].text.strip().isdecimal() and len(row) == 1:
-                    centred = abs(row[0].centre - sum(page.margins()) / 2) < 2 * row[0].size
-                    set_apart = int(centred and len(rows) > 1 and _is_apart(row, inwards[1]))
                 break
             if count == len(rows) or _is_apart(row, inwards[count]):
                 set_apart = count
@@ -125,6 +123,29 @@ def _margin_rows(page: Page, number: int, body: float) -> Iterator[_Row]:
             # Larger type makes a heading, even if slide after slide repeats it.
             if size <= 1.15 * body:
                 yield _Row(number, row, outermost=row is inwards[0], small=size < body)
+
+
+def _numbers_below_text(pages: list[Page], enough: int) -> list[_Row]:
+    """A web page that was printed has its number where its text ends, however high that is."""
+    found = defaultdict(list)
+    for number, page in enumerate(pages):
+        *above, last = rows_of(page.spans)[-2:] or [[]]
+        if len(last) != 1 or not above or last[0].baseline > (1 - _MARGIN) * page.height:
+            continue
+        if _PAGE_NUMBER.fullmatch(last[0].text.strip()) and _is_apart(last, above[0]):
+            found[round(last[0].centre / 25)].append(_Row(number, last, True, small=False))
+    in_margin = Counter(
+        round(span.centre / 25)
+        for page in pages
+        for span in page.spans
+        if span.baseline > (1 - _MARGIN) * page.height and span.text.strip().isdecimal()
+    )
+    return [
+        row
+        for place, rows in found.items()
+        if len({row.text for row in rows}) + min(in_margin[place], enough - 1) >= enough
+        for row in rows
+    ]
 
 
 def _is_apart(row: list[Span], other: list[Span]) -> bool:

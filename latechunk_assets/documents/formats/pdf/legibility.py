@@ -38,8 +38,8 @@ def legible_runs(characters: Characters) -> tuple[list[Run], Defect | None]:
     """The page's runs without those that are nonsense, and what is wrong with its text."""
     runs = list(characters.runs())
     garbled = {id(run): len(run.text) for run in runs if _is_garbled(run, characters)}
-    length, share = sum(garbled.values()), sum(garbled.values()) / max(len(characters.text), 1)
-    if share > 0.5 or _lacks_vowels(characters.text):
+    length = sum(garbled.values())
+    if 2 * length > sum(len(run.text) for run in runs) or _lacks_vowels(characters.text):
         return [], Defect.NONSENSE
     if length >= _MIN_GARBLED_LENGTH:
         return [run for run in runs if id(run) not in garbled], Defect.NONSENSE
@@ -54,7 +54,7 @@ def _is_garbled(run: Run, characters: Characters) -> bool:
     if len(text) < 3 or len(set(text)) == 1:
         return False
     if 3 * len(_STRAY.findall(text)) > len(text):
-        return len(set(text)) > 3
+        return len(set(text)) > 2
     if not characters.is_unnamed(run.start + len(text) // 2):
         return False
     return len(text) > 40 or not _PLAUSIBLE.fullmatch(_STRAY.sub("", text))
@@ -62,9 +62,10 @@ def _is_garbled(run: Run, characters: Characters) -> bool:
 
 def _lacks_vowels(text: str) -> bool:
     """Fonts can name the wrong characters. Languages in Latin letters have over a third vowels."""
-    words = set(re.findall(r"\b[a-z]{4,}\b", unicodedata.normalize("NFKD", text[:5_000])))
+    words = re.findall(r"\b[a-z]{3,}\b", unicodedata.normalize("NFKD", text[:3_000]))
     letters = "".join(words)
-    return len(words) >= 25 and sum(map(letters.count, "aeiouy")) < 0.22 * len(letters)
+    is_prose = len(set(words)) >= 25 and 2 * len(letters) > len(text[:3_000])
+    return is_prose and sum(map(letters.count, "aeiouy")) < 0.25 * len(letters)
 
 
 def is_scan(source: pdfium.PdfPage, page: Page, drawings: Drawings) -> bool:

@@ -1,12 +1,15 @@
 """Groups a page's runs of characters into spans, with each raised or lowered part marked."""
 
+import re
 import unicodedata
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from latechunk_assets.documents.formats.pdf.characters import LINE_END_HYPHEN, Characters, Run
 from latechunk_assets.documents.formats.pdf.page import WIDE_GAP, Frame, Page, Span, Word
+from latechunk_assets.documents.formats.symbol_fonts import as_drawn, private_as_drawn
 from latechunk_assets.documents.scripts import Script, join_scripts
 
 _CLEAN = {
@@ -15,7 +18,10 @@ _CLEAN = {
     **dict.fromkeys([0xF0A7, 0xF0B7, 0xF0D8], "•"),  # Word's bullets, in symbol fonts.
     ord(LINE_END_HYPHEN): "-",
 }
+_PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
+_SYMBOL_FONT = re.compile(r"(symbol|wingdings|webdings) ?([23])?", re.IGNORECASE)
 _MAX_SCRIPT_LENGTH = 20
+_MAX_HOSTS = 40
 _MAX_LABELS_LENGTH = 400
 """More turned text than this is no set of labels, but a part of the page printed sideways."""
 
@@ -24,7 +30,7 @@ def set_page(characters: Characters, runs: list[Run]) -> tuple[Page, Frame]:
     """The page's text, and the frame in which most of it is upright."""
     runs, overprinted = _printed_once(runs)
     layers: defaultdict[int | None, list[Span]] = defaultdict(list)
-    for group in _groups(characters.text, runs):
+    for group in _with_stray_scripts(list(_groups(characters.text, runs))):
         if span := _span(characters, group, overprinted):
             layers[None if group[0].slanted else group[0].turns].append(span)
     asides = layers.pop(None, [])
@@ -108,6 +114,30 @@ def _groups(text: str, runs: list[Run]) -> Iterator[list[Run]]:
     yield group
 
 
+def _with_stray_scripts(groups: list[list[Run]]) -> list[list[Run]]:
+    """Browsers draw raised text after the rest of the page. Put each piece back in its line."""
+    hosts = sorted(groups, key=lambda group: group[-1].baseline)
+    baselines = [group[-1].baseline for group in hosts]
+    moved = set()
+    for group in groups:
+        mark = group[0]
+        if mark.slanted or sum(len(run.text) for run in group) > 8:
+            continue
+        start = bisect_right(baselines, mark.baseline + 0.15 * mark.size)
+        for host in hosts[start : bisect_right(baselines, mark.baseline + mark.size)][:_MAX_HOSTS]:
+            at = next((at for at, run in enumerate(host, 1) if _is_script_of(mark, run)), 0)
+            if at and id(host) not in moved:
+                host[at:at] = group
+                moved.add(id(group))
+                break
+    return [group for group in groups if id(group) not in moved]
+
+
+def _is_script_of(mark: Run, run: Run) -> bool:
+    follows = -0.1 * run.size < mark.left - run.right < 0.5 * run.size
+    return follows and mark.size < 0.85 * run.size and mark.turns == run.turns
+
+
 def _shares_line(main: Run, run: Run) -> bool:
     large, small = (run, main) if run.size > main.size else (main, run)
     rise = (large.baseline - small.baseline) / large.size
@@ -120,7 +150,7 @@ def _span(characters: Characters, runs: list[Run], overprinted: set[int]) -> Spa
     words: list[Word] = []
     before = None
     for run in runs:
-        if not (text := _cleaned(run.text)):
+        if not (text := _cleaned(run, characters)):
             continue
         script = _script(run, main)
         if script is Script.SUPER and not pieces:
@@ -179,14 +209,21 @@ def _script(run: Run, main: Run) -> Script:
 
 def _is_spaced(text: str, before: Run, after: Run) -> bool:
     """PDFium breaks the line where it rises or falls, which says nothing of a space."""
-    between = text[before.end : after.start]
-    if between.strip("\r\n"):
+    between = text[before.end : after.start] if 0 <= after.start - before.end < 8 else ""
+    if between.replace("\r\n", ""):
         return True
     gap = max(after.left - before.right, before.left - after.right)
     return gap > 0.15 * max(before.size, after.size) and not after.slanted
 
 
-def _cleaned(text: str) -> str:
+def _cleaned(run: Run, characters: Characters) -> str:
+    text = run.text
+    private = _PRIVATE_SYMBOL.search(text)
+    if private or (len(text) == 1 and " " < text <= "\xff"):
+        font = _SYMBOL_FONT.match(characters.font(run.start + (private.start() if private else 0)))
+        name = " ".join(filter(None, font.groups())) if font else ""
+        # PDFium knows the Symbol font's plain codes, and no others.
+        text = (as_drawn if len(text) == 1 and "ding" in name else private_as_drawn)(text, name)
     if text.isascii() and text.isprintable():
         return text
     return text.translate(_CLEAN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,11 +11,13 @@ from latechunk_assets.documents.formats.pdf.page import Page, Rule, Span, Word, 
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₪]"
 _NOTE = r"(?: ?\[[^\]]*\]|\^\S+|\*+| ?\([a-z1-9]\))?"
 _FIGURE = re.compile(
-    rf"(?:[-−–+(<>~≈± ]|{_CURRENCY})*(?:\.?\d[\d.,' ]*|[-—–#*]+|(?i:n/?[am]|nil))"
+    rf"(?:[-−–+(<>~≈± ]|{_CURRENCY})*(?:\.?\d[\d.,' ]*|[-—–#*]+|[☐☑☒✓✗]|(?i:n/?[am]|nil))"
     rf"(?:[)%x×€ ]|[kKmMB]|bn|bps|pts?)*{_NOTE}"
 )
 _YEAR = re.compile(rf"(?:(?:19|20)\d\d|\d\d?\.\d\d?\.\d{{4}}){_NOTE}")
-_OPENS = re.compile(rf"\(?{_CURRENCY}\(?|[(•◦▪■●‣►]")
+DATED = re.compile(r"\b(?:19|20)\d\d\b")
+_SIGN = re.compile(rf"\(?{_CURRENCY}\(?|\(")
+_BULLETS = frozenset("•◦▪■●‣►")
 _CLOSES = re.compile(r"[)%]+|\) %")
 _MARKER = re.compile(
     r"[^\w\s]|[\^(\[]?(?:\d{1,2}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)\]]|\^\w+|\d(\.\d+)+|o"
@@ -126,11 +128,10 @@ def _parts(before: Word, after: Word, size: float, walls: list[float]) -> bool:
     start, end = min(before.right, after.right), max(before.left, after.left)
     if walls and _is_walled(walls, start, end):
         return True
-    return (
-        end - start > _FIGURE_GAP * size
-        and bool(is_figure(before.text) or _CLOSES.fullmatch(before.text))
-        and bool(is_figure(after.text) or _OPENS.fullmatch(after.text))
-    )
+    if end - start <= _FIGURE_GAP * size:
+        return False
+    ends_figure = is_figure(before.text) or _CLOSES.fullmatch(before.text)
+    return bool(_SIGN.fullmatch(after.text) or (ends_figure and is_figure(after.text)))
 
 
 def _is_walled(walls: list[float], start: float, end: float) -> bool:
@@ -145,15 +146,15 @@ def _glued(pieces: list[Span], walls: list[float]) -> Iterator[Span]:
             cell = piece
             continue
         gap = (piece.left - cell.right) / max(cell.size, piece.size)
-        if _OPENS.fullmatch(cell.text) and not _OPENS.fullmatch(piece.text):
-            if cell.text in "•◦▪■●‣►" and gap > 3:
-                yield cell
-                cell = piece
-            else:
-                space = " " * (not cell.text.endswith("("))
-                cell = replace(piece, text=cell.text + space + piece.text, words=())
+        if (_SIGN.fullmatch(cell.text) and is_figure(piece.text)) or (
+            cell.text in _BULLETS and gap < 3
+        ):
+            space = " " * (not cell.text.endswith("("))
+            cell = replace(piece, text=cell.text + space + piece.text, left=cell.left, words=())
         elif _CLOSES.fullmatch(piece.text) and is_amount(cell.text) and gap < 2:
             cell = replace(cell, text=cell.text + piece.text, words=())
+        elif piece.text == "€" and is_amount(cell.text) and gap < 0.7:
+            cell = replace(cell, text=f"{cell.text} {piece.text}", right=piece.right, words=())
         elif gap < 0.3 and not _is_walled(walls, cell.right, piece.left):
             text, right = f"{cell.text} {piece.text}", max(cell.right, piece.right)
             cell = replace(cell, text=text, right=right, words=())

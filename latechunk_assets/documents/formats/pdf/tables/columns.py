@@ -5,9 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span
-from latechunk_assets.documents.formats.pdf.tables.cells import Line, walls_at
-
-_NARROW_GAP = 2.5
+from latechunk_assets.documents.formats.pdf.tables.cells import Line, cut, walls_at
 
 
 @dataclass(slots=True)
@@ -16,17 +14,20 @@ class Column:
     right: float
     lines: set[int] = field(default_factory=set)
     """The lines that have a cell in it alone."""
+    has_digits: bool = False
 
 
 class Columns:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[Line], names: Line | None = None) -> None:
         """The fullest lines go first, so that a cell which spans columns finds them there."""
         self.all: list[Column] = []
         for number, line in sorted(enumerate(lines), key=lambda pair: -len(pair[1].cells)):
             for cell in line.cells:
                 self._take(cell, number)
         if lines:
-            self._join_ragged(_NARROW_GAP * lines[0].size)
+            self._join_ragged(lines[0].size, names.cells if names else [])
+        if names:
+            self._add_empty(names)
 
     def __len__(self) -> int:
         return len(self.all)
@@ -47,10 +48,19 @@ class Columns:
         )
         return range(nearest, nearest + 1)
 
-    def centre(self, columns: range) -> float:
-        return (self.all[columns[0]].left + self.all[columns[-1]].right) / 2
+    def parted(self, line: Line) -> list[Span]:
+        """The line's cells, cut where those of two columns stand closer than cells usually do."""
+        return [piece for cell in line.cells for piece in cut(cell, self._gutters_in(cell))]
 
-    def add_empty(self, names: Line) -> None:
+    def widen(self, at: int, cell: Span) -> None:
+        """Take in a name that is wider than the figures below it, as far as there is room."""
+        column = self.all[at]
+        if not at or self.all[at - 1].right < cell.left:
+            column.left = min(column.left, cell.left)
+        if at + 1 == len(self) or cell.right < self.all[at + 1].left:
+            column.right = max(column.right, cell.right)
+
+    def _add_empty(self, names: Line) -> None:
         """Give a place to each column that has a name, but no values."""
         named = {at for cell in names.cells for at in self.under(cell.left, cell.right)}
         homeless = [
@@ -62,22 +72,37 @@ class Columns:
         for cell in homeless:
             self.all.insert(self.under(cell.left, cell.right).start, Column(cell.left, cell.right))
 
+    def _gutters_in(self, cell: Span) -> list[int]:
+        return [
+            at
+            for at, (before, after) in enumerate(pairwise(cell.words), 1)
+            if after.left - before.right > 0.5 * cell.size
+            and self.of(replace(cell, right=before.right)).stop
+            <= self.of(replace(cell, left=after.left)).start
+        ]
+
     def _take(self, cell: Span, line: int) -> None:
         found = self.under(cell.left, cell.right)
         if not found:
-            self.all.insert(found.start, Column(cell.left, cell.right, {line}))
-        elif len(found) == 1:
+            self.all.insert(found.start, Column(cell.left, cell.right))
+        if len(found) <= 1:
             column = self.all[found.start]
             column.left, column.right = min(column.left, cell.left), max(column.right, cell.right)
             column.lines.add(line)
+            column.has_digits = column.has_digits or any(map(str.isdigit, cell.text))
 
-    def _join_ragged(self, gap: float) -> None:
+    def _join_ragged(self, size: float, names: list[Span]) -> None:
         """A centred dash or an indented label can miss the rest of its column."""
+        named = {found.start for name in names if len(found := self.of(name)) == 1}
         joined = self.all[:1]
-        for column in self.all[1:]:
+        for at, column in enumerate(self.all[1:], 1):
             last = joined[-1]
-            stray = min(len(last.lines), len(column.lines)) == 1 and len(joined) == 1
-            if last.lines.isdisjoint(column.lines) and column.left - last.right < gap * (1 + stray):
+            if len(joined) == 1 and min(len(last.lines), len(column.lines)) == 1:
+                gap = 5.0
+            else:
+                gap = 0.8 if last.has_digits and column.has_digits else 2.5
+            apart = column.left - last.right >= gap * size or {at - 1, at} <= named
+            if last.lines.isdisjoint(column.lines) and not apart:
                 last.right = column.right
                 last.lines |= column.lines
             else:

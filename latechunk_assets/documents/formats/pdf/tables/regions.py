@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span
 from latechunk_assets.documents.formats.pdf.tables.cells import (
+    DATED,
     Line,
     is_figure,
     rules_between,
@@ -18,7 +19,6 @@ _MAX_STEP = 4.5
 """In ems, between the lines of a table."""
 _MAX_HEADER_STEP = 3.2
 _MIN_PROSE_LINES = 4
-_YEAR = re.compile(r"\b(19|20)\d\d\b")
 CAPTION = re.compile(r"(?i:table|tabelle|tableau|tabla|tabella|exhibit|figure|fig\.) [A-Z]?\d")
 
 
@@ -82,7 +82,7 @@ def _is_in_cell(stack: list[Span], page: Page) -> bool:
     )
 
 
-def regions(lines: list[Line], page: Page) -> Iterator[range]:
+def regions(lines: list[Line], page: Page) -> Iterator[list[Line]]:
     floor = 0
     while (
         first := next((n for n in range(floor, len(lines)) if lines[n].is_row), None)
@@ -94,8 +94,21 @@ def regions(lines: list[Line], page: Page) -> Iterator[range]:
             start -= 1
         while end < len(lines) and _trails(lines[end], lines[end - 1], columns, page):
             end += 1
-        yield range(start, end)
+        yield lines[start + _is_title(lines[start:end]) : end]
         floor = end
+
+
+def _is_title(lines: list[Line]) -> bool:
+    """A statement's name and its company's can share a line, well above the header."""
+    if len(lines) < 4 or len(lines[0].cells) != 2 or lines[0].has_amounts:
+        return False
+    label, second = lines[0].cells[0], lines[1]
+    return (
+        not label.text.startswith("(")
+        and second.baseline - label.baseline > 2 * label.size
+        and not second.has_amounts
+        and second.cells[0].left > label.right
+    )
 
 
 def _end(lines: list[Line], first: int, page: Page) -> int:
@@ -112,7 +125,7 @@ def _end(lines: list[Line], first: int, page: Page) -> int:
         elif not line.is_row:
             if _interrupts(line, columns, lines[number + 1 : number + 2]):
                 break
-        elif has_amounts and _is_new_table(lines[last : number + 4], number - last, columns):
+        elif has_amounts and _is_new_table(lines, rows, number, columns):
             break
         if line.is_row:
             rows.append(line)
@@ -131,7 +144,7 @@ def _shares_walls(above: Line, below: Line, page: Page) -> bool:
 def _interrupts(line: Line, columns: Columns, following: list[Line]) -> bool:
     """Whether a lone cell is running text or a heading, rather than a label."""
     text, left, right = line.cells[-1].text, line.cells[0].left, line.cells[-1].right
-    if len(line.cells) > 1 or CAPTION.match(text):
+    if (len(line.cells) > 1 and left < columns.all[0].right) or CAPTION.match(text):
         return True
     if following and line.size > 1.2 * following[0].size:
         return True
@@ -142,20 +155,24 @@ def _interrupts(line: Line, columns: Columns, following: list[Line]) -> bool:
     return right - left > 0.75 * width or text.endswith(".") or len(covered) == len(columns)
 
 
-def _is_new_table(lines: list[Line], at: int, columns: Columns) -> bool:
+def _is_new_table(lines: list[Line], rows: list[Line], at: int, columns: Columns) -> bool:
     """Whether a line that follows rows of figures names columns anew, or does not fit them."""
     line, step = lines[at], lines[at].baseline - lines[at - 1].baseline
-    values = line.cells[1:] if columns.of(line.cells[0]).start == 0 else line.cells
-    apart = at > 1 or step > 2.2 * line.size
+    labelled = columns.of(line.cells[0]).start == 0
+    values = line.cells[labelled:]
+    steps = [after.baseline - before.baseline for before, after in pairwise(rows[-6:])]
+    spaced = step > max(2.2 * line.size, 1.4 * min(steps, default=0))
+    apart = spaced or lines[at - 1] is not rows[-1]
     if line.has_amounts:
         misfits = sum(len(columns.under(cell.left, cell.right)) != 1 for cell in values)
         return apart and len(values) > 1 and 2 * misfits > len(values)
-    dated = all(_YEAR.search(cell.text) for cell in values) and len(values) > 1
-    unlabelled = len(values) == len(line.cells) and all(cell.bold for cell in values)
-    worded = not any(is_figure(cell.text) for cell in values)
-    if not any(later.has_amounts for later in lines[at + 1 :]):
-        return apart and worded and step > 2.2 * line.size
-    return apart or unlabelled or (dated and values[0].bold)
+    if not any(later.has_amounts for later in lines[at + 1 : at + 9]):
+        return spaced and not any(is_figure(cell.text) for cell in values)
+    dated = len(values) > 1 and all(DATED.search(cell.text) for cell in values)
+    bold = all(cell.bold for cell in values)
+    return (
+        spaced or (apart and (dated or bold or not labelled)) or (bold and (dated or not labelled))
+    )
 
 
 def _heads(line: Line, below: Line, columns: Columns, page: Page) -> bool:

@@ -18,7 +18,14 @@ def body_rows(lines: list[Line], columns: Columns, page: Page) -> list[list[str]
     ruled = [_is_ruled(before, after, page) for before, after in pairwise(lines)]
     between_rows = [step for step, cells in zip(steps, placed[1:], strict=True) if _is_full(cells)]
     pitch = median(between_rows) if between_rows else 0.0
-    rules_part_rows = _rules_part_rows(placed, ruled)
+    rules_part_rows = _bands_are_rows(placed, ruled, max_openings=2)
+    if not any(ruled):
+        # The padding of cells parts rows as well as rules do.
+        padded = [step > 1.35 * line.size for step, line in zip(steps, lines[1:], strict=True)]
+        if rules_part_rows := _bands_are_rows(placed, padded, max_openings=1) and not any(
+            0 in cells and len(cells) == 1 for cells in placed
+        ):
+            ruled = padded
     rows = placed[:1]
     for cells, line, step, rule in zip(placed[1:], lines[1:], steps, ruled, strict=True):
         row = rows[-1]
@@ -26,7 +33,7 @@ def body_rows(lines: list[Line], columns: Columns, page: Page) -> list[list[str]
             joins = False
         elif step < 0.85 * line.size:
             joins = True  # Cells that are centred in their row's height.
-        elif set(row) == {0} and row[0][-1].text.endswith(":"):
+        elif set(row) == {0} and _is_subheading(row[0][-1], cells):
             joins = False
         else:
             close = step < min(0.88 * pitch, 1.4 * line.size)
@@ -44,7 +51,7 @@ def body_rows(lines: list[Line], columns: Columns, page: Page) -> list[list[str]
 
 def _placed(line: Line, columns: Columns) -> Cells:
     cells: Cells = {}
-    for cell in line.cells:
+    for cell in columns.parted(line) if line.is_row else line.cells:
         reach = columns.of(cell)
         # A long figure reaches to the left of its column, and a long label to the right.
         at = reach[-1] if is_figure(cell.text) and reach.start in cells else reach.start
@@ -64,28 +71,32 @@ def _is_ruled(above: Line, below: Line, page: Page) -> bool:
     )
 
 
+def _is_subheading(label: Span, below: Cells) -> bool:
+    return label.text.endswith(":") or (0 in below and label.bold != below[0][0].bold)
+
+
 def _is_full(cells: Cells) -> bool:
     return 0 in cells and len(cells) > 1
 
 
-def _rules_part_rows(placed: list[Cells], ruled: list[bool]) -> bool:
+def _bands_are_rows(placed: list[Cells], ruled: list[bool], max_openings: int) -> bool:
     """Whether every row has a rule or a shade of its own, so that what shares one is one row."""
     bands = [[placed[0]]] if placed else []
     for cells, rule in zip(placed[1:], ruled, strict=True):
         if rule:
             bands.append([])
         bands[-1].append(cells)
-    return len(bands) > 1 and not any(map(_holds_several_rows, bands))
+    return len(bands) > 1 and not any(_holds_several_rows(it, max_openings) for it in bands)
 
 
-def _holds_several_rows(band: list[Cells]) -> bool:
+def _holds_several_rows(band: list[Cells], max_openings: int) -> bool:
     figures = [at for cells in band for at, spans in cells.items() if is_figure(spans[0].text)]
     openings = [
         cells
         for cells in band
         if _is_full(cells) and not any(spans[0].text[0].islower() for spans in cells.values())
     ]
-    return len(figures) > len(set(figures)) or len(openings) > 2
+    return len(figures) > len(set(figures)) or len(openings) > max_openings
 
 
 def _has_figures_in_common(row: Cells, cells: Cells) -> bool:
@@ -100,6 +111,8 @@ def _goes_on(row: Cells, cells: Cells, close: bool) -> bool:
     shared = [(row[at][-1], spans[0]) for at, spans in cells.items() if at in row]
     if any(is_figure(above.text) or is_figure(below.text) for above, below in shared):
         return False
+    if any(row[at][-1].text.endswith("-") for at in cells if at in row) and not _is_full(cells):
+        return True
     if 0 not in cells:
         return bool(shared) or close or set(row) == {0}
     if 0 not in row or row[0][-1].bold != cells[0][0].bold:

@@ -7,10 +7,10 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import prose
 from torch.nn import functional
 from workbench import Bench
 
-from latechunk_assets.encoding.layouts.windows import Segment, Window
 from latechunk_assets.encoding.networks.choosing import load_network
 from latechunk_assets.encoding.networks.devices import CPU
 from latechunk_assets.encoding.networks.hardware import Arithmetic
@@ -18,8 +18,8 @@ from latechunk_assets.encoding.networks.int8 import Int8Linear, as_rows, as_tile
 from latechunk_assets.encoding.networks.kernels.instructions import usable_instructions
 from latechunk_assets.encoding.networks.kernels.int8_products import int8_weights
 from latechunk_assets.encoding.networks.kernels.linear import add_gated_mlp, project_and_turn
-from latechunk_assets.encoding.networks.kernels.tiled_attention import attend, sight_of
-from latechunk_assets.encoding.networks.lines import Line, lines_of
+from latechunk_assets.encoding.networks.kernels.tiled_attention import Sight, attend
+from latechunk_assets.encoding.networks.lines import lines_of
 
 # The sizes of the tiny model, so that the tests share what is compiled.
 WIDTH, INNER_WIDTH, HEADS, TOKENS, EPSILON = 32, 48, 2, 144, 1e-5
@@ -111,33 +111,10 @@ def test_attention(instructions, seed, reach, spread):
     words = as_words(as_tiles(torch.cat([query, key], dim=1).flatten(1), size), dtype)
     values = as_tiles(value.flatten(1), size).unflatten(1, (HEADS, -1))
     first, end = (place - reach).clamp(min=0), (place + reach + 1).clamp(max=TOKENS)
-    cut = torch.randint(TOKENS, []).clamp(first, end)
-    spans = torch.stack([first, cut, cut, end], dim=1).view(TOKENS, 2, 2)
-    sight = sight_of(segments, exposure, spans, size)
+    sight = Sight(*(it.view(-1, size) for it in (segments.int(), exposure, first.int(), end.int())))
     heard, tiles, words = torch.empty_like(values), len(values), words.unflatten(1, (2 * HEADS, -1))
     attend(instructions, HEADS * tiles, tiles, words, values.to(dtype), sight, heard)
     assert worst_error(as_rows(heard.flatten(1, 2)), expected.flatten(1)) < 0.005
-
-
-def random_windows():
-    """With two closed heads between them, or an open one, or none."""
-    rng = np.random.default_rng(0)
-
-    def segment(**options):
-        ids = rng.integers(1000, size=rng.integers(3, 70))
-        return Segment(ids, text=(1, len(ids) - 1), exposure=-1, **options)
-
-    heads = [segment(is_closed=True), segment(is_closed=True, stands_apart=True), segment()]
-    return [Window.of([heads[it % 3], segment(), segment()][it // 7 :]) for it in range(9)]
-
-
-def test_a_closed_segment_is_read_as_if_alone_and_once_for_all_windows(tiny_model):
-    bench, windows = Bench(tiny_model), random_windows()[:4:3]
-    network = load_network(bench.model, bench.folder, Arithmetic(CPU, torch.float32))
-    closed = windows[0].closed
-    (alone,) = network([Window.of([Segment(windows[0].ids[:closed])])])
-    assert all(torch.allclose(it[:closed], alone, atol=1e-4) for it in network(windows))
-    assert len(Line(windows, tile=1).ids) <= sum(map(len, windows)) - closed + 2
 
 
 @given(lengths=st.lists(st.integers(1, 900), min_size=1), lanes=st.integers(1, 8))
@@ -150,12 +127,13 @@ def test_lines_hold_every_window_once(lengths, lanes):
 def test_a_windows_states_depend_on_neither_its_batch_nor_the_cores(
     instructions, tiny_model, monkeypatch
 ):
-    bench, exact = Bench(tiny_model), Arithmetic(CPU, torch.float32)
-    windows = random_windows()
+    bench, exact = Bench(tiny_model, window=200), Arithmetic(CPU, torch.float32)
+    windows = bench.lay_out("focused", prose(0, 12), "A title")[1]
     network = load_network(bench.model, bench.folder, replace(exact, int8=instructions))
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     alone = torch.cat([network([window])[0] for window in windows])
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    assert len(windows) > 2
     assert torch.equal(torch.cat(network(windows)), alone)
     expected = torch.cat(load_network(bench.model, bench.folder, exact)(windows))
     assert functional.cosine_similarity(alone, expected).min() > 0.99

@@ -36,8 +36,6 @@ class Visibility:
     positions: Tensor
     is_uniform: bool = True
     """Whether all tokens are in one segment, and none is padding."""
-    closed: Tensor | None = None
-    """Which tokens see only their own segment, if any do."""
     _blocks: dict[tuple[int | None, bool], list[Block]] = field(default_factory=dict)
 
     def blocks(self, reach: int | None, causal: bool = False) -> list[Block]:
@@ -61,10 +59,7 @@ class Visibility:
         if reach is None and self.is_uniform and not causal:
             return Block(queries, keys, None)
         same_segment = self.segments[:, queries, None] == self.segments[:, None, keys]
-        exposure = self.exposure[:, None, keys]
-        if self.closed is not None:
-            exposure = torch.where(self.closed[:, queries, None], -torch.inf, exposure)
-        bias = torch.where(same_segment, 0, exposure)
+        bias = torch.where(same_segment, 0, self.exposure[:, None, keys])
         if reach is not None:
             bias.masked_fill_(self.distances(queries, keys).abs() > reach, -torch.inf)
         if causal:

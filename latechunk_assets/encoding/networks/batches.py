@@ -49,8 +49,6 @@ class PaddedNetwork:
             padded([window.positions for window in windows], 0),
             is_uniform=all(len(it) == length and not it.segments.any() for it in windows),
         )
-        if any(window.closed for window in windows):
-            visibility.closed = padded([np.arange(len(it)) < it.closed for it in windows], False)
         ids = padded([window.ids for window in windows], 0)  # No token sees the padding.
         states = self._module(ids, visibility, windows[0].role)
         return [own[: len(window)] for window, own in zip(windows, states, strict=True)]

@@ -1,6 +1,7 @@
-"""Windows laid end to end, for the kernels. Those with the same closed segment share it."""
+"""Windows laid end to end, for the kernels. No window is padded."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -8,14 +9,14 @@ from torch import Tensor
 
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.networks.kernels.arithmetic import LOG2_E
-from latechunk_assets.encoding.networks.kernels.tiled_attention import SPANS, Sight, sight_of
+from latechunk_assets.encoding.networks.kernels.tiled_attention import Sight
 
 
 def lines_of(windows: Sequence[Window], most_tokens: int, lanes: int) -> Iterator[list[int]]:
-    """Neighbours go together. The last lines are short, so that all lanes finish at once."""
+    """The longest windows go first and the last lines are short, so lanes finish together."""
     line: list[int] = []
     tokens, left = 0, sum(map(len, windows))
-    for number in sorted(range(len(windows)), key=lambda it: -(len(windows[it]) // most_tokens)):
+    for number in sorted(range(len(windows)), key=lambda it: -len(windows[it])):
         share = left if lanes == 1 else left // (2 * lanes)
         if line and tokens + len(windows[number]) > min(most_tokens, share):
             yield line
@@ -26,51 +27,34 @@ def lines_of(windows: Sequence[Window], most_tokens: int, lanes: int) -> Iterato
 
 
 class Line:
+    """Each window starts at an even place, since bfloat16 is summed in pairs."""
+
     def __init__(self, windows: Sequence[Window], tile: int) -> None:
-        self._windows, self.tile, self._length = windows, tile, 0
-        keys = [
-            (it.ids[: it.closed].tobytes(), it.exposure[: it.closed].tobytes()) for it in windows
-        ]
-        closed = dict(zip(keys, (window.closed for window in windows), strict=True))
-        shared = {key: self._take(length) for key, length in closed.items()}
-        # For each window, where its closed segment lies, and where its other tokens do.
-        self._parts = [
-            (shared[key], self._take(len(window) - window.closed))
-            for key, window in zip(keys, windows, strict=True)
-        ]
-        self._length += -self._length % tile
+        self._windows, self.tile = windows, tile
+        *starts, end = accumulate((len(it) + len(it) % 2 for it in windows), initial=0)
+        self.places = [slice(at, at + len(it)) for at, it in zip(starts, windows, strict=True)]
+        self._length = end + -end % tile
         self.ids = self._joined([window.ids for window in windows])
         self.positions = self._joined([window.positions for window in windows])
 
-    def _take(self, tokens: int) -> slice:
-        """It starts at an even place, since bfloat16 is summed in pairs."""
-        start = self._length + self._length % 2
-        self._length = start + tokens
-        return slice(start, self._length)
-
-    def _joined(self, rows: Sequence[np.ndarray]) -> Tensor:
-        joined = np.zeros(self._length, rows[0].dtype)
-        for window, (closed, rest), row in zip(self._windows, self._parts, rows, strict=True):
-            joined[closed], joined[rest] = row[: window.closed], row[window.closed :]
+    def _joined(self, rows: Sequence[np.ndarray], between: np.ndarray | int = 0) -> Tensor:
+        joined = np.full(self._length, between, rows[0].dtype)
+        for place, row in zip(self.places, rows, strict=True):
+            joined[place] = row
         return torch.from_numpy(joined)
 
-    def by_window(self, rows: Tensor) -> list[Tensor]:
-        return [torch.cat([rows[closed], rows[rest]]) for closed, rest in self._parts]
-
     def sight(self, reach: int | None) -> Sight[Tensor]:
-        """A token between windows sees only itself."""
-        spans = np.zeros((self._length, SPANS, 2), np.int64)
-        spans[:, 1] = np.arange(self._length)[:, None] + [0, 1]
-        positions, far = self.positions.numpy(), np.inf if reach is None else reach
-
-        def within_reach(queries: slice, keys: slice) -> np.ndarray:
-            first = positions[keys].searchsorted(positions[queries] - far)
-            end = positions[keys].searchsorted(positions[queries] + far, side="right")
-            return np.stack([keys.start + first, keys.start + end], axis=1)
-
-        for closed, rest in self._parts:
-            spans[closed, 1] = within_reach(closed, closed)
-            spans[rest, 0], spans[rest, 1] = within_reach(rest, closed), within_reach(rest, rest)
-        segments = self._joined([window.segments for window in self._windows])
-        exposure = self._joined([window.exposure for window in self._windows]) * LOG2_E
-        return sight_of(segments, exposure, torch.from_numpy(spans), self.tile)
+        """A token sees only within its window, and one between windows sees only itself."""
+        firsts, ends, far = [], [], np.inf if reach is None else reach
+        for place in self.places:
+            positions = self.positions[place].numpy()
+            firsts.append(place.start + positions.searchsorted(positions - far))
+            ends.append(place.start + positions.searchsorted(positions + far, side="right"))
+        itself = np.arange(self._length)
+        numbers = (
+            self._joined([window.segments for window in self._windows]).int(),
+            self._joined([window.exposure for window in self._windows]) * LOG2_E,
+            self._joined(firsts, itself).int(),
+            self._joined(ends, itself + 1).int(),
+        )
+        return Sight(*(each.view(-1, self.tile) for each in numbers))

@@ -28,7 +28,7 @@ def fits_kernels(network: ModernBert) -> bool:
 
 
 class Int8ModernBert:
-    batch_tokens = 4096
+    batch_tokens = 2048
 
     def __init__(self, network: ModernBert, sizes: InputSizes, instructions: Instructions) -> None:
         self._shape, self._ends, self._instructions = network.shape, network.ends, instructions
@@ -72,7 +72,8 @@ class Int8ModernBert:
             add_linear(instructions, tiles, states, heard.flatten(1, 2), layer.attention_out)
             mlp = (shape.epsilon, shape.activation, layer.mlp_in, layer.mlp_out)
             add_gated_mlp(instructions, tiles, states, *mlp)
-        return line.by_window(self._ends.last(as_rows(states)))
+        rows = self._ends.last(as_rows(states))
+        return [rows[place] for place in line.places]
 
 
 class _Int8Layer:

@@ -161,3 +161,9 @@ def test_a_pattern_that_matches_nothing_is_named(tmp_path):
         'The pattern "*.pfd" in source.include matches nothing.',
         'The pattern "hr/privat" in source.exclude matches nothing.',
     )
+
+
+def test_an_image_is_read_only_if_a_pattern_names_its_type(tmp_path):
+    make(tmp_path, "scans/a.PNG", "scans/b.jpg", "scans/c.txt")
+    assert paths(tmp_path) == paths(tmp_path, include=["scans/"]) == ["scans/c.txt"]
+    assert paths(tmp_path, include=["scans/*", "*.png"]) == ["scans/a.PNG", "scans/c.txt"]

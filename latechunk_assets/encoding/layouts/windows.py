@@ -30,8 +30,6 @@ class Segment:
     stands_apart: bool = False
     owns: tuple[tuple[int, int], ...] = ()
     """For each vector, the tokens of the text that it stands for."""
-    is_closed: bool = False
-    """It sees no other segment, so windows can share its states. Only the first can be closed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +42,6 @@ class Window:
     gaps: Ints
     """The tokens that follow a gap."""
     role: Role = "document"
-    closed: int = 0
-    """How many of the first tokens see only each other."""
 
     @classmethod
     def of(cls, segments: Sequence[Segment], role: Role = "document") -> "Window":
@@ -64,7 +60,6 @@ class Window:
             owns=np.array(owns, dtype=np.int64),
             gaps=np.cumsum(lengths, dtype=np.int64)[[it.stands_apart for it in segments]],
             role=role,
-            closed=lengths[0] if segments[0].is_closed else 0,
         )
 
     def __len__(self) -> int:
@@ -78,5 +73,5 @@ class Window:
     def key(self, weights: str) -> str:
         """A hash of all that the vectors depend on, given a name for the weights."""
         arrays = (self.ids, self.segments, self.exposure, self.pools, self.owns, self.gaps)
-        label = f"{weights}:{token_codes.VERSION}:{len(self)}:{self.closed}:"
+        label = f"{weights}:{token_codes.VERSION}:{len(self)}:"
         return fingerprint_bytes(label.encode() + b"".join(array.tobytes() for array in arrays))

@@ -12,7 +12,7 @@ from latechunk_assets.arrays import Floats
 from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.encoding.token_codes import best_matches
 from latechunk_assets.retrieval.chunk_table import ChunkTable
-from latechunk_assets.retrieval.wording import Wording
+from latechunk_assets.retrieval.word_matches import WordMatches
 from latechunk_assets.store.lance_table import KEYWORDS
 
 OPENING_CHUNKS = 3
@@ -38,18 +38,17 @@ class ContextScorer:
     def scores(self, numbers: Sequence[int], cosines: Floats) -> Floats:
         """From about 0 to 1, on one scale for all queries."""
         keywords = self._table.read(numbers, [KEYWORDS])[KEYWORDS].to_pylist()
-        wording = Wording.of(self._query.text, keywords)
-        tokens = wording.tokens_of_words(self._query.offsets)
+        literal = WordMatches.of(self._query.text, keywords)
+        tokens = literal.tokens_of_words(self._query.offsets)
         if not tokens.shape[1]:
             return cosines
-        is_rare = wording.held & (wording.held.sum(axis=0) <= FEW)
+        is_rare = literal.held & (literal.held.sum(axis=0) <= FEW)
         matches = self._in_context(numbers, RARE * (is_rare @ tokens))
-        matches = np.maximum(matches, NAMED * (wording.named @ tokens))
-        weights = np.sqrt(wording.rarity)[:, None] * tokens
-        weights = weights.max(axis=0, initial=PUNCTUATION_WEIGHT)
+        matches = np.maximum(matches, NAMED * (literal.named @ tokens))
+        weights = (literal.weights[:, None] * tokens).max(axis=0, initial=PUNCTUATION_WEIGHT)
         scores = (matches * weights).sum(axis=1) / weights.sum()
-        if wording.words:
-            scores += VERBATIM * (1 - scores) * wording.held.all(axis=1)
+        if literal.words:
+            scores += VERBATIM * (1 - scores) * literal.held.all(axis=1)
         return np.asarray((1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines, np.float32)
 
     def _in_context(self, numbers: Sequence[int], least: Floats) -> Floats:

@@ -12,7 +12,7 @@ from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.retrieval.chunk_table import ChunkTable, Scores, Selection
 from latechunk_assets.retrieval.context_scoring import ContextScorer
 from latechunk_assets.retrieval.fusion import fuse
-from latechunk_assets.retrieval.wording import Wording
+from latechunk_assets.retrieval.word_matches import WordMatches
 from latechunk_assets.store.lance_table import KEYWORDS
 
 Way = Literal[Mode, "fused"]
@@ -104,7 +104,7 @@ class Ranker:
         if not scores:
             return True
         keywords = self.table.read(_best(scores, CANDIDATES), [KEYWORDS])[KEYWORDS].to_pylist()
-        return Wording.of(query, keywords).best_coverage() < WEAK_COVERAGE
+        return WordMatches.of(query, keywords).best_coverage() < WEAK_COVERAGE
 
 
 def _scored(scorer: ContextScorer, cosines: Scores) -> Scores:

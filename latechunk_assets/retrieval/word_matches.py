@@ -12,11 +12,12 @@ from latechunk_assets.store.keywords import Word, label_terms, query_words, term
 
 # Words are weighed as if among this many chunks at least, so that a few all alike prove nothing.
 FEWEST_CHUNKS = 20
+RARITY_POWER, NAME_WEIGHT = 0.75, 1.5
 SHORTEST_PREFIX = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class WordMatches:
     """Each matrix has a row for each candidate, and a column for each word of the query."""
 
     words: list[Word]
@@ -25,7 +26,7 @@ class Wording:
     """Whether the word is in the file's name, the title or the headings."""
 
     @classmethod
-    def of(cls, query: str, keywords: Sequence[str]) -> "Wording":
+    def of(cls, query: str, keywords: Sequence[str]) -> "WordMatches":
         words = query_words(query)
         asked, shape = [word.term for word in words], (len(keywords), len(words))
         held = [[term in own for term in asked] for own in map(terms, keywords)]
@@ -35,14 +36,17 @@ class Wording:
         return cls(words, *(np.array(it, np.bool_).reshape(shape) for it in matrices))
 
     @property
-    def rarity(self) -> Floats:
-        """Each word's inverse frequency among the candidates. The rest of the index has no say."""
-        count, holding = max(len(self.held), FEWEST_CHUNKS), self.held.sum(axis=0)
-        return np.asarray(np.log((count + 1) / (holding + 0.5)), np.float32)
+    def weights(self) -> Floats:
+        """By each word's inverse frequency among the candidates. Other chunks have no say."""
+        # A name stands over all of a document's chunks, and is no commoner for that.
+        holding = (self.held & ~self.named).sum(axis=0)
+        rarity = np.log((max(len(self.held), FEWEST_CHUNKS) + 1) / (holding + 0.5))
+        emphasis = np.where(self.named.any(axis=0), NAME_WEIGHT, 1)
+        return np.asarray(emphasis * rarity**RARITY_POWER, np.float32)
 
     def best_coverage(self) -> float:
-        """The largest share of the query, by rarity, that one candidate has."""
-        return float((self.held @ self.rarity).max() / self.rarity.sum()) if self.held.size else 0
+        """The largest share of the query, by weight, that one candidate has."""
+        return float((self.held @ self.weights).max() / self.weights.sum()) if self.held.size else 0
 
     def tokens_of_words(self, tokens: TokenOffsets) -> NDArray[np.bool_]:
         """A row for each word, marking its tokens."""

@@ -225,9 +225,9 @@ class _Collector:
         return self._filled(file, read_rows(file, header, header_optional=True))
 
     def _filled(self, file: Path, rows: Iterable[Row]) -> list[Row]:
-        if not (rows := list(rows)):
+        if not (filled := list(rows)):
             self._problems.append(f"{file.name}: it has no rows; fill it or remove it")
-        return rows
+        return filled
 
     def _add_each(self, rows: Iterable[Row], add: Callable[[Row], None]) -> None:
         for row in rows:

@@ -14,6 +14,7 @@ from latechunk_assets.store.records import Generation
 CHUNKS_SAMPLED = 60
 # Of words. With fewer, as in a table of figures, a guess is worth nothing.
 FEWEST_BYTES = 40
+MOSTLY = 0.75
 STEMMED = {
     "ar": "Arabic", "da": "Danish", "de": "German", "el": "Greek", "es": "Spanish",
     "fi": "Finnish", "fr": "French", "hu": "Hungarian", "it": "Italian", "nl": "Dutch",
@@ -33,7 +34,7 @@ def language_hint(project: Project, generation: Generation) -> str | None:
 def advice(texts: list[str], model: str, stemmed_as: str) -> str | None:
     sizes: Counter[str] = Counter()
     for text in texts:
-        words = " ".join(re.findall(r"[^\W\d_]+", text)).encode()
+        words = _words(text)
         if len(words) >= FEWEST_BYTES and (code := chardet.detect(words)["language"]):
             sizes[code] += len(words)
     if sizes["en"] >= sizes.total() / 2:
@@ -50,3 +51,10 @@ def advice(texts: list[str], model: str, stemmed_as: str) -> str | None:
     finding = f"seems to be {name}" if name else "is not English"
     cause = f", and {model} knows only English" if is_wrong_model else ""
     return f"Most of the text {finding}{cause}. For better hits, set {' and '.join(settings)}."
+
+
+def _words(text: str) -> bytes:
+    """chardet trusts unusual letters most, so a few foreign names would decide for a chunk."""
+    words = re.findall(r"[^\W\d_]+", text)
+    plain, every = " ".join(filter(str.isascii, words)), " ".join(words)
+    return (plain if len(plain) >= MOSTLY * len(every) else every).encode()

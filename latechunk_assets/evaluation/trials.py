@@ -8,6 +8,7 @@ from statistics import median
 from latechunk_assets.choices import Layout
 from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.encoding.layouts.head import under_header
+from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.evaluation.metrics import TOKEN_BUDGETS, Passage
 from latechunk_assets.evaluation.testbed import Testbed, passages
 from latechunk_assets.pipeline.vector_table import vector_rows
@@ -73,15 +74,16 @@ class TrialIndex:
     ) -> "TrialIndex":
         """As `index` would make it. A baseline's keywords are just the text that it embeds."""
         recipe, settings = testbed.generation.recipe, testbed.project.settings
-        rows: Iterable[Row] = (
-            row
-            for embedded in testbed.embedded(testbed.originals(documents), layout)
-            for row in vector_rows(embedded, testbed.embedder.layouts, recipe)
-        )
-        if is_baseline:
-            rows = (row | {KEYWORDS: _embedded_words(row, layout)} for row in rows)
+        layouts = testbed.embedder.layouts
+
+        def rows() -> Iterator[Row]:
+            for embedded in testbed.embedded(testbed.originals(documents), layout):
+                plain = _embedded_words(embedded.source, layouts, layout)
+                for row in vector_rows(embedded, layouts, recipe):
+                    yield row | {KEYWORDS: next(plain)} if is_baseline else row
+
         dimensions = recipe.embedding.dimensions or recipe.model.profile.dimensions
-        table = ChunkTable(scratch_table(rows, dimensions, recipe.language))
+        table = ChunkTable(scratch_table(rows(), dimensions, recipe.language))
         ranker = Ranker(table, table.select(None), recipe.embedding.dimensions)
 
         def search(query: Query, way: Way, k: int, rerank: bool) -> Iterator[str]:
@@ -95,7 +97,8 @@ class TrialIndex:
     ) -> Searched:
         """The first hits are those that a user gets, though a deeper search has more candidates."""
         queries = self._testbed.queries if queries is None else queries
-        rankings, seconds = {}, []
+        rankings = {}
+        seconds: list[float] = []
         with progress(f"Searching ({way})", len(queries), "queries") as bar:
             for query_id, query in queries.items():
                 ids: list[str] = []
@@ -110,6 +113,10 @@ class TrialIndex:
         return Searched(rankings, median(seconds))
 
 
-def _embedded_words(row: Row, layout: Layout) -> str:
-    head = [row["head"]] if layout == "naive+head" else []
-    return chunk_keywords(head, under_header(row["table_header"] or "", row["text"]))
+def _embedded_words(source: ChunkedDocument, layouts: Layouts, layout: Layout) -> Iterator[str]:
+    document, chunks = source.document, source.chunks
+    heads = layouts.heads(document.title, document.text)
+    for chunk in chunks:
+        head = heads.above([chunk], is_brief=True, is_alone=len(chunks) == 1)
+        text = under_header(chunk.table_header, document.text[chunk.start : chunk.end])
+        yield chunk_keywords([head] if layout == "naive+head" else [], text)

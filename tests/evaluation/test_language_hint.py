@@ -23,7 +23,9 @@ def test_another_language_gets_the_settings_for_it(texts, language):
     assert advice(texts, MULTILINGUAL_MODEL, language or "English") is None
 
 
-@pytest.mark.parametrize("texts", [[], [FIGURES], [ENGLISH], [ENGLISH, ENGLISH, GERMAN]])
+@pytest.mark.parametrize(
+    "texts", [[], [FIGURES], [ENGLISH, ENGLISH, GERMAN], [f"{ENGLISH} Привет, 日本 café"]]
+)
 def test_english_and_figures_get_no_hint(texts):
     assert advice(texts, DEFAULT_MODEL, "English") is None
 

@@ -17,6 +17,7 @@ _JUNK = re.compile(
     | (new\ )?(document|dokument|presentation|slide|folie|diapositive|page|book|layout)\ ?\d*
     | (no\ |document\ )?title | no\ slide\ title | unknown | none | \(?(anonymous|unspecified)\)?
     | (table\ of\ )?contents
+    | (united\ states\ )?securities\ and\ exchange\ commission(\ washington.*)?
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -15,6 +15,8 @@ LINE_END_HYPHEN = "\x02"
 """PDFium puts this code in place of a hyphen that ends a line, and omits the line break."""
 # Not `\s`, which takes the codes of some unnamed ligatures for spaces.
 _WORD = re.compile("[^ \t\r\n\x02\xa0\u2000-\u200a\u202f\u3000]+\x02?|\x02")
+_PLAIN_WORD = re.compile(r"[^\W\d_]+|[$(]*[\d,.]*\d")
+"""One that has no raised part within it, if its ends are level."""
 _BOLD_FONT = re.compile(r"bold|black|heavy|demi|-medi|bx", re.IGNORECASE)
 _MAX_SLANT = math.radians(8)
 
@@ -40,9 +42,8 @@ class Characters:
         self._handle = text_page.raw
         left, bottom, right, top = page_box
         self.frames = [Frame((left, bottom, right, top), turns) for turns in range(4)]
-        # Asking for each character keeps string offsets equal to PDFium's indexes.
-        codes = (raw.FPDFText_GetUnicode(self._handle, i) for i in range(text_page.count_chars()))
-        self.text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+        self._axes = (0, left, 1), (1, bottom, 1), (0, right, -1), (1, top, -1)
+        self.text = _text_of(text_page)
         self._box = raw.FS_RECTF()
         self._name = ctypes.create_string_buffer(128)
 
@@ -52,8 +53,9 @@ class Characters:
         for word in _WORD.finditer(self.text):
             start, end = word.span()
             first, last = self._box_of(start), self._box_of(end - 1)
-            if run and word[0].isalpha() and first[1::2] == last[1::2] == level:
-                run = self._run(start, end, first, last, like=run)
+            if first[1::2] == last[1::2] and _PLAIN_WORD.fullmatch(word[0]):
+                run = self._run(start, end, first, last, like=run if last[1::2] == level else None)
+                level = last[1::2]
                 if run.right - run.left <= (end - start) * WIDE_GAP * run.size:
                     yield run
                     continue
@@ -107,10 +109,13 @@ class Characters:
         baseline, size, turns, slanted = (
             (like.baseline, like.size, like.turns, like.slanted) if like else self._setting(start)
         )
-        frame = self.frames[turns]
-        edges = [frame.point(*box[at : at + 2])[0] for box in (first, last) for at in (0, 2)]
-        text = self.text[start:end]
-        return Run(text, min(edges), max(edges), baseline, size, turns, slanted, start, end)
+        # Boxes are left, top, right, bottom, and text runs along one of the two axes.
+        axis, origin, sign = self._axes[turns]
+        edges = first[axis], first[axis + 2], last[axis], last[axis + 2]
+        left, right = min(edges) - origin, max(edges) - origin
+        if sign < 0:
+            left, right = -right, -left
+        return Run(self.text[start:end], left, right, baseline, size, turns, slanted, start, end)
 
     def _setting(self, index: int) -> tuple[float, float, int, bool]:
         matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
@@ -131,6 +136,19 @@ class Characters:
         box = self._box
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
         return box.left, box.top, box.right, box.bottom
+
+
+def _text_of(text_page: pdfium.PdfTextPage) -> str:
+    """With a character at each of PDFium's indexes. The quick call can omit or mask some."""
+
+    def character(index: int) -> str:
+        code = raw.FPDFText_GetUnicode(text_page.raw, index)
+        return chr(code) if code <= 0x10FFFF else "\ufffd"
+
+    text = text_page.get_text_range()
+    if len(text) != text_page.count_chars():
+        return "".join(map(character, range(text_page.count_chars())))
+    return re.sub("\ufffe", lambda masked: character(masked.start()), text)
 
 
 def _same_word(before: Run, after: Run) -> bool:

@@ -43,7 +43,8 @@ def legible_runs(characters: Characters) -> tuple[list[Run], Defect | None]:
         return [], Defect.NONSENSE
     if length >= _MIN_GARBLED_LENGTH:
         return [run for run in runs if id(run) not in garbled], Defect.NONSENSE
-    if _WITHOUT_LIGATURE.search(characters.text) or any(_HOLE.search(run.text) for run in runs):
+    odd = (run.text for run in runs if not run.text.isprintable() or "\ufffd" in run.text)
+    if _WITHOUT_LIGATURE.search(characters.text) or any(map(_HOLE.search, odd)):
         return runs, Defect.LIGATURES
     return runs, None
 
@@ -51,7 +52,11 @@ def legible_runs(characters: Characters) -> tuple[list[Run], Defect | None]:
 def _is_garbled(run: Run, characters: Characters) -> bool:
     """A lone symbol has often no name, and old fonts have none but use the usual codes."""
     text = run.text
-    if len(text) < 3 or len(set(text)) == 1:
+    if (
+        len(text) < 3
+        or (text.isascii() and text.isalpha() and text.islower())
+        or len(set(text)) == 1
+    ):
         return False
     if 3 * len(_STRAY.findall(text)) > len(text):
         return len(set(text)) > 2

@@ -22,6 +22,7 @@ _PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
 _SYMBOL_FONT = re.compile(r"(symbol|wingdings|webdings) ?([23])?", re.IGNORECASE)
 _MAX_SCRIPT_LENGTH = 20
 _MAX_HOSTS = 40
+_BAND = 5
 _MAX_LABELS_LENGTH = 400
 """More turned text than this is no set of labels, but a part of the page printed sideways."""
 
@@ -69,22 +70,23 @@ def _turned(span: Span, own: Frame, main: Frame) -> Span:
 
 def _printed_once(runs: list[Run]) -> tuple[list[Run], set[int]]:
     """Drop the second pass that fakes bold type or a shadow. Also gives where the first starts."""
-    seen: dict[tuple[str, int, int], Run] = {}
+    seen: defaultdict[tuple[str, int], list[Run]] = defaultdict(list)
     kept, overprinted = [], set()
     for run in runs:
-        reach = min(0.2 * run.size, (run.right - run.left) / 2)
-        step = max(run.size / 2, 1)
-        rows = {int((run.baseline + by) // step) for by in (-reach, reach)}
-        columns = {int((run.left + by) // step) for by in (-reach, reach)}
-        near = (seen.get((run.text, row, column)) for row in rows for column in columns)
-        for first in filter(None, near):
-            if max(abs(first.left - run.left), abs(first.baseline - run.baseline)) <= reach:
-                overprinted.add(first.start)
-                break
+        band = int(run.baseline // _BAND)
+        earlier = seen.get((run.text, band), ())
+        if first := earlier and next((it for it in earlier[-200:] if _is_copy(run, it)), None):
+            overprinted.add(first.start)
         else:
-            seen[run.text, int(run.baseline // step), int(run.left // step)] = run
+            seen[run.text, band].append(run)
+            seen[run.text, band + (1 if run.baseline % _BAND > _BAND / 2 else -1)].append(run)
             kept.append(run)
     return kept, overprinted
+
+
+def _is_copy(run: Run, first: Run) -> bool:
+    reach = min(0.2 * run.size, (run.right - run.left) / 2)
+    return abs(first.left - run.left) <= reach and abs(first.baseline - run.baseline) <= reach
 
 
 def _groups(text: str, runs: list[Run]) -> Iterator[list[Run]]:
@@ -139,6 +141,8 @@ def _is_script_of(mark: Run, run: Run) -> bool:
 
 
 def _shares_line(main: Run, run: Run) -> bool:
+    if run.baseline == main.baseline:
+        return True
     large, small = (run, main) if run.size > main.size else (main, run)
     rise = (large.baseline - small.baseline) / large.size
     return abs(rise) < 0.3 or -0.4 < rise < (0.65 if small.size < large.size else 0.55)
@@ -146,33 +150,17 @@ def _shares_line(main: Run, run: Run) -> bool:
 
 def _span(characters: Characters, runs: list[Run], overprinted: set[int]) -> Span | None:
     main = _main(runs)
-    pieces: list[tuple[str, Script]] = []
-    words: list[Word] = []
-    before = None
-    for run in runs:
-        if not (text := _cleaned(run, characters)):
-            continue
-        script = _script(run, main)
-        if script is Script.SUPER and not pieces:
-            script = Script.NOTE
-        if before and _is_spaced(characters.text, before, run):
-            pieces.append((" ", script if script is pieces[-1][1] else Script.PLAIN))
-            if script is Script.PLAIN:
-                words.append(Word("", run.left, run.right))
-        pieces.append((text, script))
-        word = words.pop() if words else Word("", run.left, run.right)
-        if script is not Script.PLAIN:
-            text = join_scripts([(word.text, Script.PLAIN), (text, script)])[len(word.text) :]
-        words.append(Word(word.text + text, min(word.left, run.left), max(word.right, run.right)))
-        before = run
+    scripts = [_script(run, main) for run in runs]
+    words = _words(characters, runs, scripts)
     if not words:
         return None
-    level = [run for run in runs if _script(run, main) is Script.PLAIN]
+    level = [run for run, script in zip(runs, scripts, strict=True) if script is Script.PLAIN]
     return Span(
         # A space at the end of a line tells Korean words apart from the halves of one.
-        join_scripts(pieces) + " " * characters.text.startswith(" ", runs[-1].end),
-        min(word.left for word in words),
-        max(word.right for word in words),
+        " ".join([word.text for word in words])
+        + " " * characters.text.startswith(" ", runs[-1].end),
+        min([word.left for word in words]),
+        max([word.right for word in words]),
         main.baseline,
         main.size,
         bold=all(
@@ -184,13 +172,36 @@ def _span(characters: Characters, runs: list[Run], overprinted: set[int]) -> Spa
     )
 
 
+def _words(characters: Characters, runs: list[Run], scripts: list[Script]) -> list[Word]:
+    """A script belongs to the word before it, even after a space."""
+    words: list[Word] = []
+    pieces: list[tuple[str, Script]] = []
+    before = None
+    for run, script in zip(runs, scripts, strict=True):
+        if not (text := _cleaned(run, characters)):
+            continue
+        spaced = before is None or _is_spaced(characters.text, before, run)
+        if before is None or (spaced and script is Script.PLAIN):
+            pieces = [(text, Script.NOTE if script is Script.SUPER else script)]
+            written = text if script is Script.PLAIN else join_scripts(pieces)
+            words.append(Word(written, run.left, run.right))
+        else:
+            pieces.append((" " * spaced + text, script))
+            left, right = min(words[-1].left, run.left), max(words[-1].right, run.right)
+            words[-1] = Word(join_scripts(pieces), left, right)
+            if len(pieces) > _MAX_SCRIPT_LENGTH:
+                pieces = [(words[-1].text, Script.PLAIN)]
+        before = run
+    return words
+
+
 def _main(runs: list[Run]) -> Run:
     """A run in the line's own type: not a script, a bullet or a drop capital."""
+    if len({(run.size, run.baseline) for run in runs}) == 1:
+        return runs[0]
     lengths: Counter[tuple[float, int]] = Counter()
     for run in runs:
         lengths[run.size, round(run.baseline)] += len(run.text)
-    if len(lengths) == 1:
-        return runs[0]
     usual = max(runs, key=lambda run: lengths[run.size, round(run.baseline)])
     if lengths[usual.size, round(usual.baseline)] > _MAX_SCRIPT_LENGTH:
         return usual
@@ -199,7 +210,7 @@ def _main(runs: list[Run]) -> Run:
 
 def _script(run: Run, main: Run) -> Script:
     rise = (main.baseline - run.baseline) / main.size
-    if run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”,":
+    if not rise or run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”,":
         return Script.PLAIN
     smaller = run.size < 0.9 * main.size
     if rise > (0.15 if smaller else 0.28):
@@ -210,7 +221,7 @@ def _script(run: Run, main: Run) -> Script:
 def _is_spaced(text: str, before: Run, after: Run) -> bool:
     """PDFium breaks the line where it rises or falls, which says nothing of a space."""
     between = text[before.end : after.start] if 0 <= after.start - before.end < 8 else ""
-    if between.replace("\r\n", ""):
+    if between == " " or between.replace("\r\n", ""):
         return True
     gap = max(after.left - before.right, before.left - after.right)
     return gap > 0.15 * max(before.size, after.size) and not after.slanted
@@ -218,12 +229,12 @@ def _is_spaced(text: str, before: Run, after: Run) -> bool:
 
 def _cleaned(run: Run, characters: Characters) -> str:
     text = run.text
+    if len(text) > 1 and text.isascii() and text.isprintable():
+        return text
     private = _PRIVATE_SYMBOL.search(text)
     if private or (len(text) == 1 and " " < text <= "\xff"):
         font = _SYMBOL_FONT.match(characters.font(run.start + (private.start() if private else 0)))
         name = " ".join(filter(None, font.groups())) if font else ""
         # PDFium knows the Symbol font's plain codes, and no others.
         text = (as_drawn if len(text) == 1 and "ding" in name else private_as_drawn)(text, name)
-    if text.isascii() and text.isprintable():
-        return text
     return text.translate(_CLEAN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

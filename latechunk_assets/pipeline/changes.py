@@ -131,14 +131,14 @@ def setting_changes(before: Generation | None, recipe: Recipe, shards: int) -> l
 
 
 def _settings(recipe: Recipe, shards: int, with_profile: bool) -> dict[str, object]:
-    model = recipe.model.model_dump(exclude={"profile"})
+    model = recipe.model.model_dump(exclude={"profile", "encoder"})
     groups: dict[str, Mapping[str, object]] = {
         "model": model | (recipe.model.profile.model_dump() if with_profile else {}),
         "chunker": recipe.chunker.model_dump(),
         "embedding": recipe.embedding.model_dump(),
         "search": {"language": recipe.language},
         "state": {"shards": shards},
-        "latechunk": recipe.code,
+        "code_version": recipe.code | {"encoder": recipe.model.encoder},
     }
     return {f"{name}.{key}": it for name, group in groups.items() for key, it in group.items()}
 

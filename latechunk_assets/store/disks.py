@@ -21,8 +21,12 @@ def create_in_place(file: Path, data: bytes) -> bool:
     """Write a file unless it exists. For an instant it is empty, which readers take for damage."""
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with file.open("xb") as stream:
-            stream.write(data)
+        file.touch(exist_ok=False)
     except FileExistsError:
         return False
+    try:
+        file.write_bytes(data)
+    except OSError:  # Such as a full disk.
+        file.unlink()
+        raise
     return True

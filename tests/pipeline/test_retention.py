@@ -53,6 +53,21 @@ def test_it_leaves_also_between_scheduled_updates(with_secret, let_pass):
     assert with_secret.found("zebra") == set()
 
 
+def test_it_leaves_also_when_it_was_never_published(site, let_pass):
+    site.write("other.txt", prose(0))
+    site.update()
+    site.write("secret.md", SECRET)
+    for _ in range(2):
+        stages = Stages(site.project, "test")
+        list(map(stages.raw_documents, site.project.shards))
+        (site.docs / "secret.md").unlink(missing_ok=True)
+    upkeep(site.project)
+    assert is_on_disk(site)
+    let_pass(hours=25)
+    upkeep(site.project)
+    assert not is_on_disk(site)
+
+
 def test_recognised_pages_leave_with_their_file(with_secret, wait):
     for name in ("secret.md", "other.txt"):
         (with_secret.state / "ocr" / file_sha256(with_secret.docs / name)).mkdir(parents=True)

@@ -7,11 +7,12 @@ from support import GRANITE, prose, save_tiny_model
 from workbench import ESSAY, Bench, worst_cosine
 
 from latechunk_assets.encoding.networks import encoder as encoder_module
+from latechunk_assets.encoding.networks import modernbert_int8
 from latechunk_assets.encoding.networks.encoder import FEWEST_TOKENS_FOR_INT8, Encoder
 from latechunk_assets.encoding.networks.hardware import choose_arithmetic
 from latechunk_assets.encoding.networks.kernels.instructions import usable_instructions
 from latechunk_assets.encoding.networks.lanes import lanes_for
-from latechunk_assets.errors import UsageError
+from latechunk_assets.errors import LatechunkError, UsageError
 
 on_x86 = pytest.mark.skipif(not usable_instructions(), reason="int8 needs AVX2")
 
@@ -58,6 +59,29 @@ def test_auto_compiles_nothing_for_queries_or_for_a_few_documents():
     encoder.encode(windows * (FEWEST_TOKENS_FOR_INT8 // sum(map(len, windows)) + 1))
     assert np.array_equal(encoder.encode([query])[0], before)
     assert str(encoder.arithmetic) == "int8 on cpu"
+
+
+def refuse(*_):
+    raise OSError("cannot allocate executable memory")
+
+
+@on_x86
+@pytest.mark.parametrize("kernel", [refuse, lambda *_: None], ids=["cannot run", "wrong"])
+def test_kernels_that_fail_on_a_machine_are_not_used(tiny_model, monkeypatch, caplog, kernel):
+    monkeypatch.setattr(modernbert_int8, "add_gated_mlp", kernel)
+    monkeypatch.setattr(encoder_module, "FEWEST_TOKENS_FOR_INT8", 0)
+    bench = Bench(tiny_model)
+    model, windows = (
+        bench.model.model_copy(update={"name": GRANITE}),
+        bench.lay_out("naive", ESSAY)[1],
+    )
+    with pytest.raises(LatechunkError, match=r"^int8 .*model\.precision"):
+        Encoder(model, bench.folder, "int8", "cpu").encode(windows)
+    encoder = Encoder(model, bench.folder, "auto", "cpu")
+    found, expected = (np.concatenate(it.encode(windows)) for it in (encoder, bench.encoder))
+    assert worst_cosine(found, expected) > 0.999
+    assert not encoder.arithmetic.int8
+    assert f"Encoding in {encoder.arithmetic}" in caplog.text
 
 
 @on_x86

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +16,7 @@ from latechunk_assets.encoding.networks.hardware import Arithmetic, keep_freed_m
 from latechunk_assets.encoding.networks.jina_bert import JinaBert
 from latechunk_assets.encoding.networks.modernbert import ModernBert, is_plain_modernbert
 from latechunk_assets.encoding.networks.prepacking import prepack
+from latechunk_assets.errors import LatechunkError, first_line
 
 # A model's large channels are the same for any text. A fixed one keeps the vectors repeatable.
 INT8_SAMPLE = (
@@ -24,6 +24,11 @@ INT8_SAMPLE = (
     'why. "We warned them," said one farmer; nobody had listened.\n\nDie Brücke bleibt zu. '
     "Fees are due within thirty days: see total = price * count, or Table B."
 )
+LOWEST_SAMPLE_COSINE = 0.95
+
+
+class Int8Error(LatechunkError):
+    """The kernels cannot run on this machine, or they misread this model."""
 
 
 class Network(Protocol):
@@ -47,21 +52,30 @@ def load_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
     return PaddedNetwork(module, arithmetic, model.profile.context)
 
 
+@torch.inference_mode()
 def _int8_network(model: Model, folder: Path, arithmetic: Arithmetic) -> Network:
-    # A search does without the compiler that these import.
-    from latechunk_assets.encoding.networks.int8 import measure_inputs, quantize
-    from latechunk_assets.encoding.networks.modernbert_int8 import Int8ModernBert, fits_kernels
-
-    assert arithmetic.int8
+    """The kernels are compiled on the user's machine, so they are tried there before any use."""
     exact = replace(arithmetic, dtype=torch.float32)
     module = _module(model, folder, exact)
-    network = PaddedNetwork(module, exact, model.profile.context)
+    network: Network = PaddedNetwork(module, exact, model.profile.context)
     sample = Window.of([Segment(load_tokenizer(folder).model_input(INT8_SAMPLE).ids)])
-    with torch.inference_mode():
-        sizes = measure_inputs(module, partial(network, [sample]))
+    assert arithmetic.int8
+    try:
+        # A search does without the compiler that these import.
+        from latechunk_assets.encoding.networks.int8 import measuring_inputs, quantize
+        from latechunk_assets.encoding.networks.modernbert_int8 import Int8ModernBert, fits_kernels
+
+        with measuring_inputs(module) as sizes:
+            (expected,) = network([sample])
         if isinstance(module, ModernBert) and fits_kernels(module):
-            return Int8ModernBert(module, sizes, arithmetic.int8)
-        quantize(module, sizes, arithmetic.int8)
+            network = Int8ModernBert(module, sizes, arithmetic.int8)
+        else:
+            quantize(module, sizes, arithmetic.int8)
+        cosine = torch.cosine_similarity(network([sample])[0], expected).median()
+    except (ImportError, OSError, RuntimeError) as error:
+        raise Int8Error(f"int8 cannot run here: {first_line(error)}") from error
+    if not cosine > LOWEST_SAMPLE_COSINE:
+        raise Int8Error(f"int8 gave a sample's tokens a cosine of {cosine:.2f} to float32")
     return network
 
 

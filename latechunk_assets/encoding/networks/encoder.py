@@ -1,5 +1,6 @@
 """The one encoder: windows in, and what the caller reads from their token states out."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.config import Precision
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.models.model_files import Model
-from latechunk_assets.encoding.networks.choosing import Network, load_network
+from latechunk_assets.encoding.networks.choosing import Int8Error, Network, load_network
 from latechunk_assets.encoding.networks.devices import attention_for, blaming, is_out_of_memory
 from latechunk_assets.encoding.networks.hardware import Arithmetic, choose_arithmetic
 from latechunk_assets.encoding.networks.lanes import in_lanes, lanes_for
@@ -37,7 +38,8 @@ class Encoder:
         self._floats = replace(self._fastest, int8=None)
         self.arithmetic = self._fastest
         """That in which documents were last encoded."""
-        self._tokens_until_int8 = FEWEST_TOKENS_FOR_INT8 if precision == "auto" else 0
+        self._is_auto = precision == "auto"
+        self._tokens_until_int8 = FEWEST_TOKENS_FOR_INT8 if self._is_auto else 0
         self._networks: dict[Arithmetic, Network] = {}
         # The active adapter is state, and a server's threads share one encoder.
         self._lock = threading.Lock()
@@ -83,16 +85,26 @@ class Encoder:
     def _network_for(self, windows: Sequence[Window]) -> tuple[Arithmetic, Network]:
         """Queries stay in floats: each of their tokens is scored, and they must not wait."""
         with self._lock:
-            arithmetic = self._floats
-            if tokens := sum(len(window) for window in windows if window.role == "document"):
-                self._tokens_until_int8 -= tokens
-                arithmetic = self._fastest if self._tokens_until_int8 <= 0 else self._floats
-                self.arithmetic = arithmetic
-            if arithmetic not in self._networks:
-                if arithmetic.int8:
-                    self._networks.clear()  # A process that indexes seldom needs floats again.
-                self._networks[arithmetic] = load_network(self._model, self._folder, arithmetic)
-            return arithmetic, self._networks[arithmetic]
+            tokens = sum(len(window) for window in windows if window.role == "document")
+            if not tokens:
+                return self._floats, self._loaded(self._floats)
+            self._tokens_until_int8 -= tokens
+            self.arithmetic = self._fastest if self._tokens_until_int8 <= 0 else self._floats
+            try:
+                self._loaded(self.arithmetic)
+            except Int8Error as error:
+                if not self._is_auto:
+                    raise LatechunkError(f'{error}. Set model.precision = "auto".') from error
+                logging.getLogger("latechunk").warning("%s. Encoding in %s.", error, self._floats)
+                self.arithmetic = self._fastest = self._floats
+            return self.arithmetic, self._loaded(self.arithmetic)
+
+    def _loaded(self, arithmetic: Arithmetic) -> Network:
+        if arithmetic not in self._networks:
+            if arithmetic.int8:
+                self._networks.clear()  # A process that indexes seldom needs floats again.
+            self._networks[arithmetic] = load_network(self._model, self._folder, arithmetic)
+        return self._networks[arithmetic]
 
     @torch.inference_mode()
     def _read(self, network: Network, batch: Sequence[Window], read: Read[Result]) -> list[Result]:

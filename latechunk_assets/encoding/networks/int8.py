@@ -1,6 +1,7 @@
 """Any network's linear layers in int8, and the measuring that rounding them needs."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +14,9 @@ from latechunk_assets.encoding.networks.kernels.linear import add_linear
 InputSizes = dict[nn.Module, Tensor]
 
 
-def measure_inputs(network: nn.Module, run_sample: Callable[[], object]) -> InputSizes:
-    """How large each channel is as it enters each linear layer."""
+@contextmanager
+def measuring_inputs(network: nn.Module) -> Iterator[InputSizes]:
+    """Run the network within this, to learn how large each channel is at each linear layer."""
     sizes: InputSizes = {}
 
     def measure(layer: nn.Module, arguments: tuple[Tensor, ...]) -> None:
@@ -25,10 +27,9 @@ def measure_inputs(network: nn.Module, run_sample: Callable[[], object]) -> Inpu
 
     linears = (layer for layer in network.modules() if isinstance(layer, nn.Linear))
     hooks = [layer.register_forward_pre_hook(measure) for layer in linears]
-    run_sample()
+    yield sizes
     for hook in hooks:
         hook.remove()
-    return sizes
 
 
 def quantize(network: nn.Module, sizes: InputSizes, instructions: Instructions) -> None:
@@ -50,9 +51,9 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(end_dim=-2).float()
         tiles = as_tiles(rows, self._instructions.tile)
-        outputs = self._bias[:, None].repeat(len(tiles), 1, self._instructions.tile)
+        outputs: Tensor = self._bias[:, None].repeat(len(tiles), 1, self._instructions.tile)
         add_linear(self._instructions, len(tiles), outputs, tiles, self._weights)
-        return as_rows(outputs)[: len(rows)].to(inputs.dtype).view(*inputs.shape[:-1], -1)
+        return as_rows(outputs)[: len(rows)].to(inputs.dtype).reshape(*inputs.shape[:-1], -1)
 
 
 def as_tiles(rows: Tensor, size: int) -> Tensor:

@@ -1,6 +1,5 @@
 """The command that copies the index to a file or to another vector store."""
 
-import importlib
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,11 +9,12 @@ from latechunk_assets.cli.common import (
     config_option,
     count,
     json_option,
+    note,
     open_project,
     say,
     say_json,
 )
-from latechunk_assets.errors import UsageError, needs_extra
+from latechunk_assets.errors import UsageError
 
 
 # Click would quote arguments that it does not expect, and one may be a URL with a password.
@@ -46,6 +46,9 @@ def export(where: tuple[str, ...], name: str, allow_shrink: bool, as_json: bool)
             raise UsageError(
                 "Say where to export: FILE.parquet, pgvector URL, qdrant URL or pinecone FOLDER."
             )
+    generations = open_project().generations
+    for remark in generations.notes(generations.require_live()):
+        note(remark)
     if as_json:
         say_json(result)
     else:
@@ -70,17 +73,12 @@ def _to_pinecone(folder: Path, name: str) -> tuple[object, str]:
 
 
 def _to_store(store: str, target: str, name: str, allow_shrink: bool) -> tuple[object, str]:
-    from latechunk_assets.export.sync import synchronize
+    from latechunk_assets.export.stores import export_to_store
 
-    with needs_extra(store):
-        adapter = importlib.import_module(f"latechunk_assets.export.{store}")
-    project = open_project()
-    project.generations.require_live()
-    with adapter.open_destination(target, name) as destination:
-        changes = synchronize(project, destination, allow_shrink=allow_shrink)
+    label, changes = export_to_store(open_project(), store, target, name, allow_shrink=allow_shrink)
     return (
         {"name": name} | asdict(changes),
-        f"The {destination.label} has the {count(changes.chunks, 'chunk')} of generation "
+        f"The {label} has the {count(changes.chunks, 'chunk')} of generation "
         f"{changes.generation}: {changes.added:,} added, {changes.changed:,} changed, "
         f"{changes.removed:,} removed.",
     )

@@ -12,7 +12,7 @@ import asyncpg
 from pgvector.asyncpg import register_vector
 
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
-from latechunk_assets.export.chunks import without_nul
+from latechunk_assets.export.chunks import LATER_COLUMNS, without_nul
 from latechunk_assets.export.inventory import ENTRY_FIELDS
 from latechunk_assets.store.tables import Row
 
@@ -29,7 +29,11 @@ COLUMN_TYPES = {
     "headings": "text[] NOT NULL",
     "digest": "text NOT NULL",
     "vector": "{schema}.vector({dimensions}) NOT NULL",
+    "page_end": "integer",
+    "table_header": "text NOT NULL DEFAULT ''",
 }
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_COLUMNS = "SELECT array_agg(attname::text) FROM pg_attribute WHERE attrelid = to_regclass($1)"
 _VECTOR_SCHEMA = """
     SELECT nspname FROM pg_extension JOIN pg_namespace ON pg_namespace.oid = extnamespace
     WHERE extname = 'vector'
@@ -46,7 +50,7 @@ def open_destination(url: str, name: str) -> Iterator["Table"]:
         try:
             connection = runner.run(_connect(url))
             try:
-                runner.run(connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED"))
+                runner.run(connection.execute(_BEGIN))
                 yield Table(runner, connection, name)
                 runner.run(connection.execute("COMMIT"))
             finally:
@@ -79,8 +83,8 @@ class Table:
     def __init__(self, runner: asyncio.Runner, connection: Any, name: str) -> None:
         self._run, self._connection, self._name = runner.run, connection, _quoted(name)
         self.label = f"table {self._name}"
-        # A second export to this table waits here until the first has ended.
-        self._value("SELECT pg_advisory_xact_lock(hashtext('latechunk'), hashtext($1))", name)
+        self._lock_name = name
+        self._take_turn()
         self._value("CREATE EXTENSION IF NOT EXISTS vector")
         self._vector_schema = self._value(_VECTOR_SCHEMA)
         self._run(register_vector(connection, schema=self._vector_schema))
@@ -102,6 +106,16 @@ class Table:
         comment = self._value("SELECT quote_literal($1::text)", json.dumps(note))
         self._value(f"COMMENT ON TABLE {self._name} IS {comment}")
 
+    def upgrade(self) -> None:
+        present = self._value(_COLUMNS, self._name)
+        if missing := [name for name in LATER_COLUMNS if name not in present]:
+            additions = ", ".join(f"ADD COLUMN {name} {COLUMN_TYPES[name]}" for name in missing)
+            self._value(f"ALTER TABLE {self._name} {additions}")
+            # That shuts readers out until its transaction ends, so it gets one of its own.
+            self._value("COMMIT")
+            self._value(_BEGIN)
+            self._take_turn()
+
     def entries(self) -> Iterator[Sequence[str]]:
         self._value(f"DECLARE entries CURSOR FOR SELECT {','.join(ENTRY_FIELDS)} FROM {self._name}")
         while rows := self._run(self._connection.fetch(f"FETCH {ENTRIES_AT_ONCE} FROM entries")):
@@ -120,6 +134,11 @@ class Table:
 
     def delete(self, chunk_ids: Sequence[str]) -> None:
         self._value(f"DELETE FROM {self._name} WHERE chunk_id = ANY($1)", chunk_ids)
+
+    def _take_turn(self) -> None:
+        """A second export to this table waits here until the first has ended."""
+        lock = "SELECT pg_advisory_xact_lock(hashtext('latechunk'), hashtext($1))"
+        self._value(lock, self._lock_name)
 
     def _value(self, statement: str, *parameters: object) -> Any:
         return self._run(self._connection.fetchval(statement, *parameters))

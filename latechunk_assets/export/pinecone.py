@@ -44,7 +44,7 @@ def _records(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 def _metadata(row: Row) -> str:
     # Pinecone takes no nulls.
-    fields = {key: value for key, value in row.items() if value not in (None, [])}
+    fields = {key: value for key, value in row.items() if value not in (None, [], "")}
     metadata = json.dumps(fields, ensure_ascii=False)
     if len(metadata.encode()) > MOST_METADATA_BYTES:
         raise LatechunkError(

@@ -13,6 +13,7 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from latechunk_assets.errors import LatechunkError, UsageError, first_line
 from latechunk_assets.export.files import plain_name
 from latechunk_assets.export.inventory import ENTRY_FIELDS
+from latechunk_assets.export.stores import is_folder
 from latechunk_assets.store.tables import Row
 
 KEY_VARIABLE = "QDRANT_API_KEY"
@@ -23,7 +24,9 @@ ENTRIES_AT_ONCE = 10_000
 @contextmanager
 def open_destination(location: str, name: str) -> Iterator["Collection"]:
     name, key = plain_name(name), os.environ.get(KEY_VARIABLE, "").strip()
-    with closing(_client(location, key) if ":" in location else _local_client(location)) as client:
+    with closing(
+        _local_client(location) if is_folder(location) else _client(location, key)
+    ) as client:
         try:
             yield Collection(client, name)
         except (ApiException, QdrantException) as error:
@@ -42,6 +45,7 @@ def _client(url: str, key: str) -> QdrantClient:
         with suppress(ValueError):
             return QdrantClient(
                 url=url.rstrip("/"),
+                port=443 if url.startswith("https") else 6333,  # Unless the URL has one.
                 api_key=key or None,
                 timeout=SECONDS_TO_ANSWER,
                 cloud_inference=False,
@@ -88,6 +92,9 @@ class Collection:
                 "This Qdrant keeps no metadata with a collection, so it cannot record the model. "
                 "Upgrade it to 1.16 or later."
             )
+
+    def upgrade(self) -> None:
+        """A point takes any fields."""
 
     def entries(self) -> Iterator[Sequence[str]]:
         offset = None

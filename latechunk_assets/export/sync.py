@@ -13,7 +13,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from latechunk_assets.errors import LatechunkError
-from latechunk_assets.export.chunks import Chunks
+from latechunk_assets.export.chunks import LATER_COLUMNS, Chunks
 from latechunk_assets.export.inventory import Inventory
 from latechunk_assets.export.ownership_note import Embedding
 from latechunk_assets.fingerprint import fingerprint_bytes
@@ -37,6 +37,9 @@ class Destination(Protocol):
         """The JSON value that is kept with it, if any."""
 
     def create(self, dimensions: int, note: dict[str, object]) -> None: ...
+
+    def upgrade(self) -> None:
+        """Make room for the fields that an earlier release did not export."""
 
     def entries(self) -> Iterable[Sequence[str]]:
         """The `ENTRY_FIELDS` of each row."""
@@ -95,6 +98,8 @@ def _claim(destination: Destination, ours: Embedding) -> None:
             f"The {destination.label} holds vectors that cannot be compared with the index's "
             f"(they differ in {', '.join(differences)}). Choose another --name, or drop it first."
         )
+    else:
+        destination.upgrade()
 
 
 def _refuse_sudden_loss(destination: Destination, inventory: Inventory, chunks: Chunks) -> None:
@@ -122,6 +127,8 @@ def _rows(batch: pa.RecordBatch) -> list[Row]:
     rows: list[Row] = batch.drop_columns("vector").to_pylist()
     vectors = batch["vector"].flatten().to_numpy().reshape(len(rows), -1)
     for row, vector in zip(rows, vectors, strict=True):
-        row.update(digest=fingerprint_bytes(json.dumps(row).encode() + vector.tobytes()))
-        row.update(vector=vector)
+        # While they are empty, a row that an earlier release wrote without them is the same row.
+        fields = {name: it for name, it in row.items() if it or name not in LATER_COLUMNS}
+        digest = fingerprint_bytes(json.dumps(fields).encode() + vector.tobytes())
+        row.update(digest=digest, vector=vector)
     return rows

@@ -11,7 +11,9 @@ from qdrant_client import QdrantClient, models
 from support import prose
 
 from latechunk_assets.arrays import unit_length
-from latechunk_assets.export import pgvector, sync
+from latechunk_assets.export import pgvector, qdrant, sync
+from latechunk_assets.export.chunks import LATER_COLUMNS
+from latechunk_assets.export.stores import is_folder
 from latechunk_assets.retrieval.searcher import Searcher
 
 MANUAL = Path(__file__).parents[2] / "docs/export.md"
@@ -67,7 +69,9 @@ def test_the_store_finds_our_dense_top_ten(indexed, store):
     assert store.export(indexed)["added"] == len(indexed.exported()) > 20
     assert_holds(store, indexed.exported())
     queries = ["copper lantern", "the river in winter", "ticket"]
-    vectors = unit_length(Searcher(indexed.project).embedder.embed_queries(queries))
+    vectors = unit_length(
+        np.stack([it.vector for it in Searcher(indexed.project).embedder.queries(queries)])
+    )
     for query, vector in zip(queries, vectors, strict=True):
         ours = {hit.chunk_id: hit.score for hit in indexed.search(query, "dense")}
         theirs = store.nearest(vector)
@@ -173,6 +177,40 @@ def test_an_interrupted_export_loses_nothing_and_is_mended(indexed, store, step,
         assert_holds(store, before)
     store.export(indexed)
     assert_holds(store, indexed.exported())
+
+
+def test_what_an_earlier_release_exported_is_kept_up_to_date(site, store, monkeypatch):
+    site.write("a.txt", "Zebra.")
+    site.update()
+    with monkeypatch.context() as earlier:
+        rows = sync._rows
+        earlier.setattr(sync, "_rows", lambda batch: rows(batch.drop_columns([*LATER_COLUMNS])))
+        for column in LATER_COLUMNS:
+            earlier.delitem(pgvector.COLUMN_TYPES, column)
+        store.export(site)
+    assert "table_header" not in store.rows()[0]
+
+    site.write("b.md", "| Animal | Legs |\n|---|---|\n" + "| Yak | 4 |\n" * 60)
+    site.update()
+    assert store.export(site)["unchanged"] == 1
+    assert "Animal | Legs" in store.rows()[-1]["table_header"]
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("https://host", "https://host:443"),
+        ("https://host:7", "https://host:7"),
+        ("http://host", "http://host:6333"),
+    ],
+)
+def test_a_qdrant_url_without_a_port_gets_the_usual_one(url, address):
+    assert qdrant._client(url, "")._client.rest_uri == address
+
+
+def test_a_folder_on_windows_is_no_url():
+    assert all(map(is_folder, [r"C:\My Vectors", "D:/vectors", "vectors"]))
+    assert not any(map(is_folder, ["localhost:6333", "https://host", "a://b"]))
 
 
 def test_odd_text_stays_text(site, store):

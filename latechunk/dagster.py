@@ -11,7 +11,7 @@ from latechunk_assets.retrieval.index import config_file_at
 
 
 def with_index(definitions: dg.Definitions, path: str | os.PathLike[str] = ".") -> dg.Definitions:
-    """Your definitions, and the assets, checks, jobs and sensors of the project at `path`.
+    """Your definitions, and the assets, checks, jobs and automation of the project at `path`.
 
     An asset that depends on "catalog" is downstream of every published generation.
     """
@@ -33,4 +33,5 @@ def _names(definitions: dg.Definitions) -> Iterator[str]:
             yield f"the asset {asset.key.to_user_string()}"
     yield from (f"the job {job.name}" for job in definitions.jobs or ())
     yield from (f"the sensor {sensor.name}" for sensor in definitions.sensors or ())
+    yield from (f"the schedule {schedule.name}" for schedule in definitions.schedules or ())
     yield from (f"the resource {name}" for name in definitions.resources or ())

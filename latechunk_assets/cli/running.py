@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, NoReturn, get_args
 
 import click
 
@@ -20,12 +20,9 @@ if TYPE_CHECKING:
 @config_option
 def ui(port: int) -> None:
     """Run Dagster's web UI and daemon, which keep the index up to date."""
-    from latechunk_assets.runtime.instance import become
-
     project = open_project()
     note(f"Dagster is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
-    options = ["-m", "latechunk_assets.definitions", "--port", str(port), "--log-level", "warning"]
-    become(project, "dagster", "dev", *options)
+    _start(project, "latechunk_assets.runtime.dev_server", str(port))
 
 
 @click.command()
@@ -33,8 +30,6 @@ def ui(port: int) -> None:
 @config_option
 def worker(only: Queue | None) -> None:
     """Work on this project's shards, as one of many machines."""
-    from latechunk_assets.runtime.instance import become
-
     project = open_project()
     if not project.settings.workers.enabled:
         raise UsageError(f"Workers are off. Set workers.enabled = true in {project.config_file}.")
@@ -42,18 +37,31 @@ def worker(only: Queue | None) -> None:
     options = ["--concurrency=1", f"--queues={only or ','.join(get_args(Queue))}"]
     options += [f"--hostname=latechunk-{os.getpid()}@%h", "--loglevel=info"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    become(project, "celery", "--app=latechunk_assets.runtime.celery_app", "-q", "worker", *options)
+    _start(project, "celery", "--app=latechunk_assets.runtime.celery_app", "-q", "worker", *options)
+
+
+def _start(project: "Project", module: str, *arguments: str) -> NoReturn:
+    from latechunk_assets.runtime.home import become
+    from latechunk_assets.runtime.services import check_services
+
+    check_services(project)
+    become(project, module, *arguments)
 
 
 def run_update(project: "Project", plan: "Plan", *, allow_shrink: bool) -> int:
     """Carry out a plan, and return the number of tokens that the model read."""
-    if not plan.runs:
+    from latechunk_assets.runtime.home import Agreement, prepare_home
+
+    agreement = Agreement(prepare_home(project))
+    if not plan.runs and agreement.holds(project):
         return 0
     from latechunk_assets.defs.build import build_definitions
     from latechunk_assets.runtime import launch
 
     definitions = build_definitions(project.config_file)
-    return launch.run_update(definitions, project, plan, allow_shrink=allow_shrink)
+    tokens = launch.run_update(definitions, project, plan, allow_shrink=allow_shrink)
+    agreement.note(project)
+    return tokens
 
 
 def run_evaluation(project: "Project", systems: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""The Dagster face of the pipeline: assets, checks, a resource and two sensors."""
+"""What Dagster loads: assets, checks, jobs, a resource, sensors and a schedule."""
 
 import warnings
 

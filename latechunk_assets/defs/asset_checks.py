@@ -5,46 +5,59 @@ from collections.abc import Iterator
 import dagster as dg
 
 from latechunk_assets.defs.resources import ProjectResource
-from latechunk_assets.pipeline.catalog import reject_draft
-from latechunk_assets.pipeline.invariants import CHECKS, Inspection
-
-FAULTS_SHOWN = 100
+from latechunk_assets.errors import LatechunkError
+from latechunk_assets.pipeline.catalog import check_draft
+from latechunk_assets.pipeline.invariants import CHECKS
+from latechunk_assets.runtime import verdicts
+from latechunk_assets.runtime.handover import Handover
+from latechunk_assets.runtime.ledger import Ledger
+from latechunk_assets.runtime.outlook import Outlook
+from latechunk_assets.runtime.tags import INDEX_POOL, MAY_UPDATE_TAG
 
 
 @dg.multi_asset_check(
     specs=[
         dg.AssetCheckSpec(it.__name__, asset="vector_table", description=it.__doc__, blocking=True)
         for it in CHECKS
-    ]
+    ],
+    pool=INDEX_POOL,
 )
 def table_checks(latechunk: ProjectResource) -> Iterator[dg.AssetCheckResult]:
-    project = latechunk.stages.project
-    live = project.generations.live_if_whole()
-    # Under a host project's executor, the draft may have been made in another process.
-    drafted = latechunk.stages.draft or project.receipts.draft()
-    draft = (
-        drafted
-        if drafted and project.generations.is_whole(drafted)
-        else project.generations.require_live()
-    )
-    inspection = Inspection.of(project.state, draft, since=live if draft != live else None)
-    for check in CHECKS:
-        if faults := check(inspection):
-            reject_draft(project, draft)
+    verdict = check_draft(latechunk.stages)
+    for name, faults in verdict.faults.items():
+        shown = [{"fault": fault} for fault in faults[: verdicts.ROWS_SHOWN]]
         yield dg.AssetCheckResult(
-            check_name=check.__name__,
+            check_name=name,
             passed=not faults,
-            metadata={"documents": len(inspection.doc_ids), "faults": faults[:FAULTS_SHOWN]},
+            description=f"Nothing was published: {faults[0]}." if faults else None,
+            metadata={"documents": verdict.documents}
+            | ({"faults": verdicts.table(shown)} if faults else {}),
         )
 
 
 @dg.asset_check(asset="catalog")
 def files_are_readable(latechunk: ProjectResource) -> dg.AssetCheckResult:
-    """Every file of a supported type could be read."""
-    problems = latechunk.stages.project.generations.require_live().problems
-    listed = [problem.model_dump() for problem in problems[:FAULTS_SHOWN]]
-    return dg.AssetCheckResult(
-        passed=not problems,
-        severity=dg.AssetCheckSeverity.WARN,
-        metadata={"unreadable": len(problems), "files": listed},
-    )
+    """Lists the files that could not be read, with the causes."""
+    return verdicts.readability(latechunk.stages.project.generations.require_live())
+
+
+@dg.asset_check(asset="eval_labels")
+def labels_are_found(latechunk: ProjectResource) -> dg.AssetCheckResult:
+    """Labels are optional, but `eval.path` must lead to some if it is set."""
+    return verdicts.labels_found(latechunk.open())
+
+
+@dg.asset_check(asset="catalog", pool=INDEX_POOL)
+def up_to_date(
+    context: dg.AssetCheckExecutionContext, latechunk: ProjectResource
+) -> dg.AssetCheckResult:
+    """Compares the index with the source and the settings, as `latechunk status` does."""
+    try:
+        outlook = Outlook.take(latechunk.open())
+    except LatechunkError as error:
+        return verdicts.fault(error)
+    outlook.tell(ledger := Ledger.of_run(context))
+    if may_update := context.run.tags.get(MAY_UPDATE_TAG):  # The sensor is waiting for this.
+        course = outlook.course(ledger, may_update=may_update == "true")
+        Handover(course=course, seconds=outlook.seconds).leave(context.instance)
+    return verdicts.currency(outlook.reasons)

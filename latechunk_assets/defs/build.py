@@ -1,26 +1,54 @@
 """All the definitions, bound to one project."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import dagster as dg
 
-from latechunk_assets.defs import asset_checks, assets, evaluation, inputs, sensors
-from latechunk_assets.defs.jobs import EVALUATE, EXECUTOR, UPDATE
+from latechunk_assets.defs import asset_checks, assets, evaluation, inputs
+from latechunk_assets.defs.exports import export_definitions
+from latechunk_assets.defs.followers import keep_evaluation_current
+from latechunk_assets.defs.jobs import EVALUATE, EXECUTOR, PLAN, UPDATE
 from latechunk_assets.defs.resources import ProjectResource
+from latechunk_assets.defs.schedules import update_schedule
+from latechunk_assets.defs.sensors import keep_index_current
+from latechunk_assets.runtime.outlook import checking_period
+from latechunk_assets.runtime.shape import Shape
+
+TIME_TO_UPDATE = timedelta(days=1)
 
 
 def build_definitions(config_file: Path) -> dg.Definitions:
-    """Nothing here reads the settings, so editing them needs no reload."""
     default = dg.Definitions(executor=EXECUTOR)
     return dg.Definitions.merge(build_guest_definitions(config_file), default)
 
 
 def build_guest_definitions(config_file: Path) -> dg.Definitions:
     """For a host project, which has a default executor of its own. Our jobs name theirs."""
-    return dg.Definitions(
-        assets=[*inputs.SPECS, *dg.load_assets_from_modules([assets, evaluation])],
-        asset_checks=[asset_checks.table_checks, asset_checks.files_are_readable],
-        jobs=[UPDATE, EVALUATE],
-        sensors=[sensors.keep_index_current, sensors.keep_evaluation_current],
+    shape = Shape.at(config_file) or Shape()
+    freshness = dg.FreshnessPolicy.time_window(checking_period(shape.cron) + TIME_TO_UPDATE)
+    catalog = assets.catalog.map_asset_specs(
+        lambda spec: spec.replace_attributes(freshness_policy=freshness)
+    )
+    stages = [
+        assets.raw_documents,
+        assets.sections,
+        assets.token_spans,
+        assets.late_chunked_vectors,
+    ]
+    index = dg.Definitions(
+        assets=[
+            *inputs.SPECS,
+            *stages,
+            assets.vector_table,
+            catalog,
+            evaluation.naive_vectors,
+            evaluation.retrieval_eval,
+        ],
+        asset_checks=dg.load_asset_checks_from_modules([asset_checks]),
+        jobs=[UPDATE, PLAN, EVALUATE],
+        sensors=[keep_index_current, keep_evaluation_current],
+        schedules=[update_schedule(shape.cron, on_workers=shape.on_workers)] if shape.cron else [],
         resources={"latechunk": ProjectResource(config_file=str(config_file.absolute()))},
     )
+    return dg.Definitions.merge(index, export_definitions(shape.exports))

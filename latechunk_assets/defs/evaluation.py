@@ -1,74 +1,95 @@
-"""The assets that compare the live index with naive chunking. They need labels."""
+"""The assets that compare the live index with naive chunking. Without labels they do nothing."""
 
 from base64 import b64encode
+from collections import deque
 from typing import Any
 
 import dagster as dg
 
-from latechunk_assets.defs.assets import Result, sharded_asset, usage_metadata
+from latechunk_assets.defs.assets import RELEASE, Result, usage_figures
 from latechunk_assets.defs.resources import ProjectResource
+from latechunk_assets.embedder import Usage
 from latechunk_assets.evaluation.freshness import evaluation_inputs
 from latechunk_assets.evaluation.plots import gain_plot
 from latechunk_assets.evaluation.result_tables import markdown_table
 from latechunk_assets.evaluation.results import Evaluation
-from latechunk_assets.evaluation.runs import earlier_scores, evaluate, record
+from latechunk_assets.evaluation.runs import evaluate
 from latechunk_assets.evaluation.testbed import Testbed
-from latechunk_assets.runtime.tags import SYSTEMS_TAG
-from latechunk_assets.store.records import shard_of
+from latechunk_assets.evaluation.trend import change_since_last, record
+from latechunk_assets.runtime.ledger import Ledger, Tags
+from latechunk_assets.runtime.outlook import NOT_EVALUATED
+from latechunk_assets.runtime.tags import EVALUATION_POOL, SYSTEMS_TAG
+from latechunk_assets.runtime.versions import NO_LABELS, report_settings
 
-TOLERATED_DROP = 0.02
+SERVED_REPORT = "http://127.0.0.1:8000/report"
+_OPTIONS: dict[str, Any] = {
+    "group_name": "evaluation",
+    "code_version": RELEASE,
+    "pool": EVALUATION_POOL,
+}
 
 
-@sharded_asset(
-    deps=["token_spans", "model_config", "eval_labels"], group_name="evaluation", kinds={"pytorch"}
-)
+@dg.asset(deps=["catalog", "eval_labels"], kinds={"pytorch"}, **_OPTIONS)
 def naive_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
-    """The baseline: each chunk embedded alone, for the documents that an evaluation uses."""
-    testbed, shards = _testbed(latechunk), set(context.partition_keys)
-    count = testbed.project.settings.state.shards
-    documents = [it for it in testbed.documents if shard_of(it.document.doc_id, count) in shards]
-    rows = sum(map(len, testbed.embed(documents, "naive")))
-    return Result(metadata={"rows": rows} | usage_metadata(testbed.embedder.usage))
+    """Optional, with labels: each chunk of the evaluation's documents, embedded alone."""
+    testbed, tags = _begin(context, latechunk)
+    if testbed is None:
+        return Result(metadata=NOT_EVALUATED, tags=tags)
+    deque(testbed.embed(testbed.documents, "naive"), maxlen=0)
+    rows = {"dagster/row_count": sum(len(it.chunk_rows) for it in testbed.documents)}
+    return Result(metadata=rows | usage_figures(testbed.embedder.usage, since=Usage()), tags=tags)
 
 
 @dg.asset(
-    deps=[naive_vectors, "catalog", "eval_labels"],
-    group_name="evaluation",
+    deps=[naive_vectors, "catalog", "eval_labels", "eval_config"],
     kinds={"duckdb"},
     check_specs=[
         dg.AssetCheckSpec(
             "no_ndcg_drop",
             asset="retrieval_eval",
-            description="nDCG@10 has not fallen by over 2 points since the last generation.",
+            description="Warns if nDCG@10 falls by over 2 points from one generation to the next.",
         )
     ],
+    **_OPTIONS,
 )
 def retrieval_eval(
     context: dg.AssetExecutionContext, latechunk: ProjectResource
 ) -> dg.MaterializeResult:  # type: ignore[type-arg]  # Dagster wants it bare beside checks.
-    """nDCG@10, recall@10 and MRR of each system on the same chunks, with a verdict."""
-    testbed = _testbed(latechunk)
+    """Optional, with labels: nDCG@10, recall@10 and MRR of each system, with a verdict."""
+    testbed, tags = _begin(context, latechunk)
+    if testbed is None:
+        check = dg.AssetCheckResult(passed=True, description="There are no labels to measure by.")
+        return Result(metadata=NOT_EVALUATED, tags=tags, check_results=[check])
     inputs = evaluation_inputs(testbed.project, testbed.generation)
     asked: Any = context.run.tags.get(SYSTEMS_TAG, "").split()
     evaluation = evaluate(testbed, asked or testbed.project.settings.eval.systems)
     report = record(testbed, evaluation, context.run.run_id, inputs)
-    earlier = earlier_scores(testbed, evaluation)
-    drop = earlier[-1]["ndcg_at_10"] - evaluation.headline if earlier else 0.0
+    change = change_since_last(testbed, evaluation)
     check = dg.AssetCheckResult(
-        passed=drop <= TOLERATED_DROP,
+        passed=change.is_tolerable,
         severity=dg.AssetCheckSeverity.WARN,
-        metadata={"change in points": round(-100 * drop, 1)},
+        metadata={"change in points": round(100 * change.difference, 1), "of": change.measure},
     )
     facts: dict[str, Any] = {
         "generation": testbed.generation.number,
         "report": dg.MetadataValue.path(report),
+        "report, under `latechunk serve`": dg.MetadataValue.url(SERVED_REPORT),
     }
-    return Result(metadata=_figures(evaluation) | facts, check_results=[check])
+    return Result(metadata=_figures(evaluation) | facts, tags=tags, check_results=[check])
 
 
-def _testbed(latechunk: ProjectResource) -> Testbed:
-    project = latechunk.stages.project
-    return Testbed(project, project.generations.require_live())
+def _begin(
+    context: dg.AssetExecutionContext, latechunk: ProjectResource
+) -> tuple[Testbed | None, Tags]:
+    """The tags come first, since a newer generation may be published during the work."""
+    project, ledger = latechunk.stages.project, Ledger.of_run(context)
+    asset = context.asset_key.path[-1]
+    project.check_labels_path()
+    report_settings(ledger, project, ledger.parents(asset))
+    if not project.label_files:
+        return None, ledger.stamp(asset, NO_LABELS)
+    live = project.generations.require_live()
+    return Testbed(project, live), ledger.stamp(asset, evaluation_inputs(project, live))
 
 
 def _figures(evaluation: Evaluation) -> dict[str, Any]:

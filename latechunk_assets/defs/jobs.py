@@ -1,24 +1,31 @@
-"""The two jobs."""
+"""The jobs. Each runs in one process, so that its steps share one loaded model and one draft."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 
 from latechunk_assets.pipeline.plan import PUBLISHING
-from latechunk_assets.runtime.tags import EVALUATE_JOB, UPDATE_JOB, WORK_TAG
+from latechunk_assets.runtime import tags
+from latechunk_assets.runtime.outlook import EVALUATION
 from latechunk_assets.store.records import STAGES
 
-# In one process, the steps of a run share one loaded model and one draft.
 EXECUTOR = dg.in_process_executor
+# It lists the source, which an update has only just done.
+_UP_TO_DATE = dg.AssetSelection.checks(dg.AssetCheckKey(dg.AssetKey("catalog"), "up_to_date"))
 
 
-def _job(name: str, assets: Sequence[str], description: str) -> Any:
-    tags = {WORK_TAG: name}
+def job(name: str, selection: dg.AssetSelection, description: str) -> Any:
     return dg.define_asset_job(
-        name, list(assets), description=description, tags=tags, executor_def=EXECUTOR
+        name, selection, description=description, tags={tags.WORK_TAG: name}, executor_def=EXECUTOR
     )
 
 
-UPDATE = _job(UPDATE_JOB, [*STAGES, *PUBLISHING], "Bring the index up to date and publish it.")
-EVALUATE = _job(EVALUATE_JOB, ["naive_vectors", "retrieval_eval"], "Compare with naive chunking.")
+UPDATE = job(
+    tags.UPDATE_JOB,
+    dg.AssetSelection.assets(*STAGES, *PUBLISHING) - _UP_TO_DATE,
+    "Bring the index up to date and publish it.",
+)
+PLAN = job(tags.PLAN_JOB, _UP_TO_DATE, "Find what is stale, where that takes too long for a tick.")
+EVALUATE = job(
+    tags.EVALUATE_JOB, dg.AssetSelection.assets(*EVALUATION), "Compare with naive chunking."
+)

@@ -10,6 +10,7 @@ import dagster as dg
 from latechunk_assets.errors import UsageError
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.home import Agreement
 from latechunk_assets.runtime.liveness import alive
 from latechunk_assets.runtime.tags import SETTINGS_TAG
 
@@ -27,6 +28,7 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
             return
         self._run_id = context.run.run_id
         self._expected_settings = context.run.tags.get(SETTINGS_TAG)
+        Agreement(context.instance.root_directory).end()
         with alive(context.instance, self._run_id):
             yield self
 

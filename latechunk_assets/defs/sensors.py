@@ -1,155 +1,147 @@
-"""Automation. Each tick compares what is with what should be, and asks for the difference.
+"""The sensor that keeps the index current. Each tick compares what is with what should be.
 
 No event has to be caught, so a change during a run, a failed run and a restart are all one case.
 """
 
-import uuid
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import dagster as dg
-from cronsim import CronSim
 from pydantic import BaseModel
 
 from latechunk_assets.buckets import S3Url
-from latechunk_assets.defs.jobs import EVALUATE, UPDATE
+from latechunk_assets.defs.jobs import PLAN, UPDATE
 from latechunk_assets.defs.resources import ProjectResource
-from latechunk_assets.evaluation.freshness import evaluation_inputs, is_evaluated
-from latechunk_assets.pipeline.plan import Run, make_plan
+from latechunk_assets.errors import LatechunkError
+from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.project import Project
-from latechunk_assets.runtime.inputs import report_inputs
+from latechunk_assets.runtime import outlook, verdicts
+from latechunk_assets.runtime.course import Course, Retries
+from latechunk_assets.runtime.handover import Handover, planning_run
+from latechunk_assets.runtime.home import Agreement
+from latechunk_assets.runtime.ledger import Ledger
 from latechunk_assets.runtime.liveness import is_busy
-from latechunk_assets.runtime.tags import range_tags, register_shards, run_tags
+from latechunk_assets.runtime.tags import INDEX_POOL, WORK_TAG, checks_of
 from latechunk_assets.store.records import now
-from latechunk_assets.store.retention import prune
 
 SECONDS_BETWEEN_TICKS = 5
-# Each look at a bucket is paid for.
-BUCKET_CRON = "* * * * *"
-ROUND_TAG = "latechunk/round"
-FIRST_RETRY, LAST_RETRY = timedelta(seconds=15), timedelta(minutes=15)
+# Each look at a bucket is paid for. Under a schedule, a look only shows what is waiting.
+BUCKET_PAUSE, SCHEDULED_BUCKET_PAUSE = timedelta(minutes=1), timedelta(minutes=15)
+# A large source is looked at for no more than a fifth of the time.
+REST_AFTER_A_LONG_LOOK = 4
 
 Reply = dg.SkipReason | list[dg.RunRequest]
 
 
-class Cursor(BaseModel):
-    work: str = ""
-    """A fingerprint of what was last asked for."""
-    attempts: int = 0
-    retry_at: datetime | None = None
-    settled_at: datetime | None = None
-    """When the index was last seen to be up to date."""
-    rounds: list[list[Run]] = []
-    """What workers are to do next, if the round with this id ends well."""
-    round_id: str = ""
-    reason: str = ""
-
-    @classmethod
-    def of(cls, context: dg.SensorEvaluationContext) -> "Cursor":
-        return cls.model_validate_json(context.cursor or "{}")
-
-    def attempting(self, work: str) -> "Cursor":
-        """The same work is tried again ever less often."""
-        attempts = self.attempts if self.work == work else 0
-        retry_at = now() + min(FIRST_RETRY * 2 ** min(attempts, 10), LAST_RETRY)
-        update = {"work": work, "attempts": attempts + 1, "retry_at": retry_at}
-        return self.model_copy(update=update)
+class Memory(BaseModel):
+    course: Course = Course(reason="")
+    retries: Retries = Retries()
+    news: str = ""
+    """As it was at the last look."""
+    next_look: datetime | None = None
+    is_slow: bool = False
+    """Whether a look takes too long for a tick."""
 
 
 @dg.sensor(
-    job=UPDATE,
+    jobs=[UPDATE, PLAN],
     minimum_interval_seconds=SECONDS_BETWEEN_TICKS,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def keep_index_current(context: dg.SensorEvaluationContext, latechunk: ProjectResource) -> Reply:
-    """Updates the index when a file, the chunker or the model changes, or on `automation.cron`."""
-    project = latechunk.open()  # Broken settings fail the tick, which the UI shows with its cause.
-    if is_busy(context.instance, UPDATE.name):
-        return dg.SkipReason("An update is running.")
-    cursor = Cursor.of(context)
-    is_same_layout = all(
-        set(run.shards) <= set(project.shards) for runs in cursor.rounds for run in runs
-    )
-    if cursor.rounds and is_same_layout and _has_succeeded(context.instance, cursor.round_id):
-        return _next_round(context, project, cursor)
-    due = _next_scheduled(project, cursor)
-    if not due or isinstance(project.state.location, Path):
-        prune(project.state, project.shards, project.keep)
-    if due:
-        return dg.SkipReason(f"The next scheduled update is at {due:%Y-%m-%d %H:%M}.")
-    register_shards(context.instance, project.shards)
-    plan = make_plan(project)
-    report_inputs(context.instance, project, plan)
-    if plan.live and plan.live.restored_from:
-        return dg.SkipReason("The index was rolled back. `latechunk index` resumes updates.")
-    if not plan.runs:
-        context.update_cursor(Cursor(settled_at=now()).model_dump_json())
-        return dg.SkipReason("The index is up to date.")
-    if pause := _pause_after_failure(cursor, plan.fingerprint):
-        return pause
-    rounds = plan.rounds if project.settings.workers.enabled else [plan.runs]
-    update = {"rounds": rounds, "reason": ", ".join(plan.reasons)}
-    return _next_round(
-        context, project, cursor.attempting(plan.fingerprint).model_copy(update=update)
-    )
+    """Shows what is stale, and updates the index unless `automation.cron` says when to."""
+    Agreement(context.instance.root_directory).end()
+    memory = Memory.model_validate_json(context.cursor or "{}")
+    try:
+        reply = _Tick(context, latechunk.open(), memory).reply()
+    except LatechunkError as error:  # A failed tick is easy to miss, so the graph shows it too.
+        verdicts.report_check(context.instance, verdicts.fault(error))
+        raise
+    context.update_cursor(memory.model_dump_json())
+    return reply
 
 
-@dg.sensor(
-    job=EVALUATE,
-    minimum_interval_seconds=3 * SECONDS_BETWEEN_TICKS,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-)
-def keep_evaluation_current(
-    context: dg.SensorEvaluationContext, latechunk: ProjectResource
-) -> Reply:
-    """Evaluates each new generation, and the live one when the labels change."""
-    project = latechunk.open()
-    live = project.generations.live()
-    if live is None or not project.label_files:
-        return dg.SkipReason("An evaluation needs an index and labels.")
-    if is_busy(context.instance, EVALUATE.name) or is_busy(context.instance, UPDATE.name):
-        return dg.SkipReason("A run is in progress.")
-    if is_evaluated(project, inputs := evaluation_inputs(project, live)):
-        return dg.SkipReason("The live generation has been evaluated.")
-    cursor = Cursor.of(context)
-    if pause := _pause_after_failure(cursor, inputs):
-        return pause
-    register_shards(context.instance, project.shards)
-    context.update_cursor(cursor.attempting(inputs).model_dump_json())
-    return [dg.RunRequest(tags=range_tags(project.shards))]
+def ledger_of(context: dg.SensorEvaluationContext) -> Ledger:
+    assert context.repository_def
+    return Ledger(context.instance, context.repository_def.asset_graph)
 
 
-def _next_round(context: dg.SensorEvaluationContext, project: Project, cursor: Cursor) -> Reply:
-    runs, *later = cursor.rounds
-    tags = {"latechunk/reason": cursor.reason, ROUND_TAG: uuid.uuid4().hex}
-    update = {"rounds": later, "round_id": tags[ROUND_TAG]}
-    context.update_cursor(cursor.model_copy(update=update).model_dump_json())
-    return [
-        dg.RunRequest(
-            asset_selection=list(map(dg.AssetKey, run.assets)), tags=tags | run_tags(project, run)
+class _Tick:
+    def __init__(
+        self, context: dg.SensorEvaluationContext, project: Project, memory: Memory
+    ) -> None:
+        self._context, self._instance = context, context.instance
+        self._project, self._memory = project, memory
+
+    def reply(self) -> Reply:
+        memory = self._memory
+        if is_busy(self._instance, INDEX_POOL):
+            return dg.SkipReason("An update is running.")
+        if memory.course.can_go_on(self._instance, self._project):
+            return self._next_round()
+        found = Handover.collect(self._instance)
+        if found is None:
+            if not self._is_time_to_look():
+                return dg.SkipReason(f"The next look is at {memory.next_look:%X} UTC.")
+            may_update = not self._project.settings.automation.cron or self._has_failed()
+            found = None if memory.is_slow else self._look(may_update)
+            if found is None:
+                self._rest(outlook.SECONDS_IN_A_TICK)
+                return [planning_run(self._project, may_update=may_update)]
+        self._rest(found.seconds)
+        if not found.course.rounds:
+            memory.course, memory.retries = found.course, Retries()
+            return dg.SkipReason(found.course.reason)
+        if pause := memory.retries.pause(found.course.work):
+            return dg.SkipReason(pause)
+        memory.retries.attempt(found.course.work)
+        memory.course = found.course
+        return self._next_round()
+
+    def _look(self, may_update: bool) -> Handover | None:
+        seen = outlook.Outlook.take_in_a_tick(self._project)
+        if seen is None:
+            return None
+        seen.tell(ledger := ledger_of(self._context))
+        verdicts.report_check(self._instance, verdicts.currency(seen.reasons))
+        return Handover(course=seen.course(ledger, may_update=may_update), seconds=seen.seconds)
+
+    def _next_round(self) -> Reply:
+        assert self._context.repository_def
+        job = self._context.repository_def.get_job(UPDATE.name)
+        return [
+            dg.RunRequest(
+                job_name=job.name,
+                asset_selection=list(map(dg.AssetKey, run.assets)),
+                asset_check_keys=list(checks_of(job, run.assets)),
+                tags=tags,
+            )
+            for run, tags in self._memory.course.begin_round(self._project)
+        ]
+
+    def _has_failed(self) -> bool:
+        """An update that has failed does not wait for the schedule's next tick."""
+        last = self._instance.get_runs(dg.RunsFilter(tags={WORK_TAG: UPDATE.name}), limit=1)
+        return any(
+            run.is_failure for run in [*last, *self._memory.course.last_round(self._instance)]
         )
-        for run in runs
-    ]
 
+    def _is_time_to_look(self) -> bool:
+        memory = self._memory
+        is_due = memory.next_look is None or memory.next_look <= now()
+        return is_due or memory.news != self._news()
 
-def _has_succeeded(instance: dg.DagsterInstance, round_id: str) -> bool:
-    runs = instance.get_runs(dg.RunsFilter(tags={ROUND_TAG: round_id}))
-    return bool(runs) and all(run.is_success for run in runs)
+    def _news(self) -> str:
+        """Changes with the settings and with each update, whose result is to show at once."""
+        last = self._instance.get_run_ids(dg.RunsFilter(tags={WORK_TAG: UPDATE.name}), limit=1)
+        return fingerprint(self._project.settings, last)
 
-
-def _next_scheduled(project: Project, cursor: Cursor) -> datetime | None:
-    """When to look at the source again, or None for now."""
-    places = (project.settings.source.path, project.state.location)
-    in_bucket = any(isinstance(place, S3Url) for place in places)
-    cron = project.settings.automation.cron or (BUCKET_CRON if in_bucket else None)
-    if cron is None or cursor.settled_at is None:
-        return None
-    due: datetime = next(CronSim(cron, cursor.settled_at.astimezone()))
-    return due if due > now() else None
-
-
-def _pause_after_failure(cursor: Cursor, work: str) -> dg.SkipReason | None:
-    """Work that is still to do after it was asked for has failed."""
-    if cursor.work == work and cursor.retry_at and now() < cursor.retry_at:
-        return dg.SkipReason(f"The last run failed. The next try is at {cursor.retry_at:%X} UTC.")
-    return None
+    def _rest(self, seconds_looking: float) -> None:
+        project, memory, pause = self._project, self._memory, timedelta()
+        if any(
+            isinstance(it, S3Url) for it in (project.settings.source.path, project.state.location)
+        ):
+            pause = SCHEDULED_BUCKET_PAUSE if project.settings.automation.cron else BUCKET_PAUSE
+        memory.is_slow = seconds_looking >= outlook.SECONDS_IN_A_TICK
+        if memory.is_slow:
+            pause = max(pause, timedelta(seconds=REST_AFTER_A_LONG_LOOK * seconds_looking))
+        memory.next_look, memory.news = now() + pause, self._news()

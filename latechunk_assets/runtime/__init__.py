@@ -1,1 +1,1 @@
-"""Running Dagster: its instance, launching runs here or on workers, and their liveness."""
+"""Running Dagster: its instance, launching runs, and keeping its record true to the index."""

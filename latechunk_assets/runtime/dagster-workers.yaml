@@ -28,3 +28,5 @@ compute_logs:
 retention:
   sensor:
     purge_after_days: 1
+  schedule:
+    purge_after_days: 30

@@ -1,15 +1,11 @@
 telemetry:
   enabled: false
 
-# Each run loads a model. So one update at a time, and one evaluation beside it.
+# Each run loads a model. So one at a time from each pool: the index, the evaluation, the exports.
 concurrency:
-  runs:
-    max_concurrent_runs: 2
-    tag_concurrency_limits:
-      - key: latechunk/work
-        value:
-          applyLimitPerUniqueValue: true
-        limit: 1
+  pools:
+    granularity: run
+    default_limit: 1
 
 run_coordinator:
   module: dagster.core.run_coordinator
@@ -25,3 +21,5 @@ compute_logs:
 retention:
   sensor:
     purge_after_days: 1
+  schedule:
+    purge_after_days: 30

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from socket import gethostname
 from typing import Any
 
 import dagster as dg
@@ -15,10 +16,12 @@ from filelock import FileLock, Timeout
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from latechunk_assets.runtime.tags import EVALUATE_JOB, UPDATE_JOB, WORK_TAG
+from latechunk_assets.runtime.home import is_ours
+from latechunk_assets.runtime.tags import POOLS, WORK_TAG
 from latechunk_assets.store.records import now
 
 LOCK_TAG = "latechunk/lock"
+HOST_TAG = "latechunk/host"
 # A run has no lock yet while its process starts, or while it waits for a worker.
 TIME_TO_START = timedelta(seconds=90)
 _WAITING = [dg.DagsterRunStatus.QUEUED]
@@ -35,7 +38,7 @@ _KEEPALIVES = {"idle": 30, "interval": 10, "count": 3}
 @contextmanager
 def alive(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
     with _lock(instance, run_id, wait=True):
-        instance.add_run_tags(run_id, {LOCK_TAG: "held"})
+        instance.add_run_tags(run_id, {LOCK_TAG: "held", HOST_TAG: gethostname()})
         try:
             yield
         finally:
@@ -43,38 +46,51 @@ def alive(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
 
 
 def fail_dead_runs(instance: dg.DagsterInstance) -> None:
-    ours = [
-        run for run in instance.get_runs(dg.RunsFilter(statuses=_RUNNING)) if WORK_TAG in run.tags
-    ]
-    holders = [run for run in ours if run.tags.get(LOCK_TAG) == "held"]
+    """In a host's deployment only what is certain: a run may start slowly there, or far away."""
+    is_own = is_ours(instance.root_directory)
+    runs = [run for run in instance.get_runs(dg.RunsFilter(statuses=_RUNNING)) if _pools(run)]
+    holders = [run for run in runs if run.tags.get(LOCK_TAG) == "held"]
     for run in holders:
-        with _lock(instance, run.run_id, wait=False) as was_free:
-            # It may have ended well since it was listed.
-            latest = instance.get_run_by_id(run.run_id) if was_free else None
-            if latest and latest.tags[LOCK_TAG] == "held" and not latest.is_finished:
-                instance.report_run_failed(run, "The run's process has gone.")
-    if ours and not holders and _nothing_has_moved(instance):
-        for run in ours:
+        is_in_reach = _has_postgres(instance) or run.tags.get(HOST_TAG) == gethostname()
+        if is_own or (is_in_reach and WORK_TAG in run.tags):
+            _fail_if_unlocked(instance, run)
+    if is_own and runs and not holders and _nothing_has_moved(instance):
+        for run in runs:
             instance.report_run_failed(run, "No process has taken up the run.")
 
 
-def is_busy(instance: dg.DagsterInstance, work: str) -> bool:
-    """Whether a run of this kind is waiting or working."""
+def is_busy(instance: dg.DagsterInstance, *pools: str) -> bool:
+    """Whether a run in one of these pools is waiting or working."""
     fail_dead_runs(instance)
-    unfinished = dg.RunsFilter(statuses=_WAITING + _RUNNING, tags={WORK_TAG: work})
-    return instance.get_runs_count(unfinished) > 0
+    unfinished = instance.get_runs(dg.RunsFilter(statuses=_WAITING + _RUNNING))
+    return any(_pools(run).intersection(pools) for run in unfinished)
+
+
+def _pools(run: dg.DagsterRun) -> set[str]:
+    """Those of ours. A run that an earlier release began has only its tag."""
+    found = run.run_op_concurrency and run.run_op_concurrency.all_pools
+    return set(POOLS).intersection(found or (POOLS if WORK_TAG in run.tags else ()))
+
+
+def _fail_if_unlocked(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
+    with _lock(instance, run.run_id, wait=False) as was_free:
+        # It may have ended well since it was listed.
+        latest = instance.get_run_by_id(run.run_id) if was_free else None
+        if latest and latest.tags[LOCK_TAG] == "held" and not latest.is_finished:
+            instance.report_run_failed(run, "The run's process has gone.")
 
 
 def _nothing_has_moved(instance: dg.DagsterInstance) -> bool:
-    recent = dg.RunsFilter(
-        tags={WORK_TAG: [UPDATE_JOB, EVALUATE_JOB]}, updated_after=now() - TIME_TO_START
-    )
-    return instance.get_runs_count(recent) == 0
+    return instance.get_runs_count(dg.RunsFilter(updated_after=now() - TIME_TO_START)) == 0
+
+
+def _has_postgres(instance: dg.DagsterInstance) -> bool:
+    return hasattr(instance.run_storage, "postgres_url")
 
 
 def _lock(instance: dg.DagsterInstance, run_id: str, *, wait: bool) -> AbstractContextManager[bool]:
     """Yields whether the lock was taken."""
-    if hasattr(instance.run_storage, "postgres_url"):
+    if _has_postgres(instance):
         return _advisory_lock(instance.run_storage, run_id, wait)
     return _file_lock(Path(instance.storage_directory()) / "alive" / f"{run_id}.lock", wait)
 

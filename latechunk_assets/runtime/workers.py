@@ -1,8 +1,7 @@
-"""A command's update on Celery workers: launch each round's runs, wait, and retry the lost."""
+"""A command's update on Celery workers: launch each round's runs, and wait for them."""
 
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,91 +9,85 @@ import dagster as dg
 from dagster._core.definitions.reconstruct import ReconstructableRepository
 
 from latechunk_assets.errors import LatechunkError, first_line
-from latechunk_assets.pipeline.plan import Run
+from latechunk_assets.pipeline.plan import Run, make_plan
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
+from latechunk_assets.runtime.course import Course
 from latechunk_assets.runtime.liveness import LOCK_TAG, fail_dead_runs
-from latechunk_assets.runtime.tags import QUEUE_TAG, UPDATE_JOB, run_tags
+from latechunk_assets.runtime.tags import QUEUE_TAG
 
 MOST_TRIES = 3
 SECONDS_BETWEEN_LOOKS = 0.5
 
 
-def run_on_workers(
-    definitions: dg.Definitions,
-    project: Project,
-    instance: dg.DagsterInstance,
-    rounds: Sequence[Sequence[Run]],
-    tags: Mapping[str, str],
-) -> list[str]:
-    """Return the ids of the runs that succeeded."""
-    dispatch = _Dispatch(definitions, project, instance, tags)
-    try:
-        with progress("On workers", sum(map(len, rounds)), "runs") as bar:
-            for runs in rounds:
-                for run in runs:
-                    dispatch.launch(run)
-                while dispatch.pending:
-                    time.sleep(SECONDS_BETWEEN_LOOKS)
-                    dispatch.collect()
-                    bar.update(len(dispatch.succeeded) - bar.n)
-    finally:
-        dispatch.cancel()
-    return dispatch.succeeded
-
-
-class _Dispatch:
+class Workers:
     def __init__(
         self,
-        definitions: dg.Definitions,
+        job: dg.JobDefinition,
         project: Project,
         instance: dg.DagsterInstance,
         tags: Mapping[str, str],
     ) -> None:
-        self._project, self._instance = project, instance
-        self._job = definitions.resolve_job_def(UPDATE_JOB)
-        self._tags = {**self._job.run_tags, **tags}
-        self._tries: Counter[Run] = Counter()
-        self.pending: dict[str, Run] = {}
-        self.succeeded: list[str] = []
+        self._job, self._project, self._instance = job, project, instance
+        self._tags = {**job.run_tags, **tags}
 
-    def launch(self, run: Run) -> None:
+    def carry_out(self, course: Course) -> list[str]:
+        """Return the ids of the runs that succeeded. A retry is a new plan, as under the sensor."""
+        ended: list[dg.DagsterRun] = []
+        for _ in range(MOST_TRIES):
+            ended += self._follow(course)
+            unfinished = [run for run in course.last_round(self._instance) if not run.is_success]
+            if not unfinished:
+                return [run.run_id for run in ended if run.is_success]
+            self._require_workers(unfinished)
+            if not all(run.is_failure for run in unfinished):  # Someone has stopped it.
+                break
+            course = Course.of(self._project, make_plan(self._project), course.reason)
+        raise LatechunkError(self._cause(unfinished[0].run_id))
+
+    def _follow(self, course: Course) -> list[dg.DagsterRun]:
+        """Go through the rounds for as long as they succeed, and return their runs."""
+        ended: list[dg.DagsterRun] = []
+        with progress("On workers", sum(map(len, course.rounds)), "runs") as bar:
+            while course.rounds and all(run.is_success for run in ended):
+                try:
+                    for run, tags in course.begin_round(self._project):
+                        self._launch(run, tags)
+                    while (runs := course.last_round(self._instance)) and (
+                        pending := sum(not run.is_finished for run in runs)
+                    ):
+                        bar.update(len(ended) + len(runs) - pending - bar.n)
+                        time.sleep(SECONDS_BETWEEN_LOOKS)
+                        fail_dead_runs(self._instance)
+                finally:
+                    self._cancel(course)
+                ended += runs
+        return ended
+
+    def _launch(self, run: Run, tags: Mapping[str, str]) -> None:
         code = ReconstructableRepository.for_module("latechunk_assets.definitions", "defs")
         assets = set(map(dg.AssetKey, run.assets))
         created = self._instance.create_run_for_job(
             self._job.get_subset(asset_selection=assets),
-            tags=self._tags | run_tags(self._project, run),
+            tags={**self._tags, **tags},
             asset_selection=assets,
-            job_code_origin=code.get_reconstructable_job(UPDATE_JOB).get_python_origin(),
+            job_code_origin=code.get_reconstructable_job(self._job.name).get_python_origin(),
         )
-        self._tries[run] += 1
-        self.pending[created.run_id] = run
         self._instance.launch_run(created.run_id, workspace=None)  # type: ignore[arg-type]
 
-    def collect(self) -> None:
-        """Take in the runs that have ended. One that failed goes on from its cached batches."""
-        fail_dead_runs(self._instance)
-        for ended in self._instance.get_runs(dg.RunsFilter(run_ids=list(self.pending))):
-            if not ended.is_finished:
-                continue
-            run = self.pending.pop(ended.run_id)
-            if ended.is_success:
-                self.succeeded.append(ended.run_id)
-            elif LOCK_TAG not in ended.tags and not self._has_worker(ended.tags[QUEUE_TAG]):
-                raise LatechunkError(
-                    f"No worker takes the {ended.tags[QUEUE_TAG]} queue. Start `latechunk worker`."
-                )
-            elif ended.is_failure and self._tries[run] < MOST_TRIES:
-                self.launch(run)
-            else:
-                raise LatechunkError(self._cause(ended.run_id))
-
-    def cancel(self) -> None:
-        for run_id in self.pending:
-            if (run := self._instance.get_run_by_id(run_id)) and not run.is_finished:
+    def _cancel(self, course: Course) -> None:
+        for run in course.last_round(self._instance):
+            if not run.is_finished:
                 self._instance.report_run_canceled(run)
                 with suppress(KeyError):  # It had not reached Celery yet.
-                    self._instance.run_launcher.terminate(run_id)
+                    self._instance.run_launcher.terminate(run.run_id)
+
+    def _require_workers(self, runs: list[dg.DagsterRun]) -> None:
+        for queue in {run.tags[QUEUE_TAG] for run in runs if LOCK_TAG not in run.tags}:
+            if not self._has_worker(queue):
+                raise LatechunkError(
+                    f"No worker takes the {queue} queue. Start `latechunk worker`."
+                )
 
     def _has_worker(self, queue: str) -> bool:
         launcher: Any = self._instance.run_launcher

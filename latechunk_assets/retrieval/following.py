@@ -12,7 +12,6 @@ from weakref import WeakValueDictionary
 
 from latechunk_assets.config import load_settings
 from latechunk_assets.errors import UsageError
-from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.snapshot import OpenGeneration
 from latechunk_assets.store.records import Generation
@@ -94,7 +93,7 @@ class Follower:
 
 def _opened(project: Project, generation: Generation) -> OpenGeneration:
     # What a parent process opened does not survive a fork.
-    key = os.getpid(), project.config_file, repr(project.settings), fingerprint(generation)
+    key = os.getpid(), project.config_file, repr(project.settings), repr(generation)
     return _IN_USE.get(key) or _IN_USE.setdefault(key, OpenGeneration(project, generation))
 
 

@@ -20,6 +20,7 @@ from latechunk_assets.retrieval.metadata_column import Mask
 # Many more would outgrow the memory that Arrow gives one expression.
 PATTERNS_AT_ONCE = 50
 PATTERNS_KEPT = 10_000
+SAMPLE = 1_000
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P<\w+>")
 
 
@@ -41,9 +42,14 @@ class PathColumn:
         return self._any(filter(None, wanted)) & ~self._any(unwanted)
 
     def unmatched(self, patterns: Sequence[str]) -> Iterator[str]:
-        """The patterns that match no path."""
-        near = self.among(self._any(chain.from_iterable(map(_readings, patterns))))
-        return (it for it in dict.fromkeys(patterns) if not near._any(_readings(it)).any())
+        """The patterns that match no path. A sample settles the broad ones quickly."""
+        sample = PathColumn(self._paths[:: len(self._paths) // SAMPLE + 1])
+        doubtful = list(sample._missing(dict.fromkeys(patterns)))
+        near = self.among(self._any(chain.from_iterable(map(_readings, doubtful))))
+        return near._missing(doubtful)
+
+    def _missing(self, patterns: Iterable[str]) -> Iterator[str]:
+        return (pattern for pattern in patterns if not self._any(_readings(pattern)).any())
 
     def _reading(self, pattern: str) -> str | None:
         """Brackets are part of a name if a file is so named, and otherwise a set of characters."""

@@ -71,8 +71,7 @@ class Snapshot:
 
     def embed(self, text: str) -> Query:
         text = checked_query(text)
-        if self.generation.vectors.keywords_only:
-            raise LatechunkError("The first index is not finished, so there are no vectors yet.")
+        self._require_finished("vectors")
         self.warm_up()
         return self._searcher.embedder.queries([text])[0]
 
@@ -116,6 +115,7 @@ class Snapshot:
     def lineage(self, name: str) -> Row:
         from latechunk_assets.store.lineage import lineage  # Searches have no need of DuckDB.
 
+        self._require_finished("lineage")
         with suppress(UsageError):
             found = lineage(self.project.state, self.generation, name)
             if self._shows(found["document"]["doc_id"]):
@@ -150,6 +150,10 @@ class Snapshot:
             return problems
         covered = self._directory.covered(self.scope, [problem.path for problem in problems])
         return [problem for problem in problems if problem.path in covered]
+
+    def _require_finished(self, needed: str) -> None:
+        if self.generation.vectors.keywords_only:
+            raise LatechunkError(f"The first index is not finished, so it has no {needed} yet.")
 
     def _bound(self, options: SearchOptions) -> SearchOptions:
         return replace(options, scope=(*self.scope, *options.scope)) if self.scope else options

@@ -49,6 +49,18 @@ def test_python_blocks_run_in_order(page, site, tiny_model, monkeypatch):
             exec(compiled, names)
     if "defs" in names:
         dg.Definitions.validate_loadable(names["defs"])
+    if "answer" in names:
+        assert_cites_its_source(names["answer"], site)
+
+
+def assert_cites_its_source(answer, site):
+    def complete(prompt):
+        assert "Acme needs six months' notice." in prompt
+        return "Six months [1]."
+
+    site.set(search={"mode": "keyword"})  # A random model finds nothing by meaning.
+    assert answer("months notice", complete) == "Six months [1].\n[1] acme.md > Acme"
+    assert answer("Neptune", complete) == "The documents do not seem to say."
 
 
 @pages(commands)

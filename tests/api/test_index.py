@@ -3,13 +3,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from support import prose, wait_for
 
 from latechunk import Index, LatechunkError, UsageError
-from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.embedder import Embedder
 from latechunk_assets.pipeline import preview
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.retrieval import following
@@ -111,8 +112,12 @@ def test_a_generation_that_cannot_be_read_is_tried_again(site, index, caplog, mo
     whole = manifest.read_bytes()
     manifest.write_text("damaged")
     assert (index.generation, len(found(index, "zebra"))) == (1, 2)
-    assert "Staying on generation 1" in caplog.text
+    assert "Generation 2 is damaged, so generation 1 answers" in caplog.text
     manifest.write_bytes(whole)
+    with monkeypatch.context() as patch:
+        patch.setattr(following, "OpenGeneration", Mock(side_effect=OSError("Out of memory")))
+        assert index.generation == 1
+    assert "Staying on generation 1: Out of memory" in caplog.text
     assert index.generation == 2
 
 
@@ -124,9 +129,9 @@ def test_keywords_answer_until_the_first_index_is_finished(site, monkeypatch):
     [hit] = hits = index.search("zebra")
     assert "first index is not finished" in hits.notes[0]
     assert index.read_around(hit.chunk_id)[0].text == "A zebra."
-    assert index.lineage(hit.doc_id)["document"]["path"] == "a.txt"
-    with pytest.raises(LatechunkError, match="no vectors yet"):
-        index.embed_query("zebra")
+    for call in (index.embed_query, index.lineage):
+        with pytest.raises(LatechunkError, match="first index is not finished"):
+            call("a.txt")
     site.update()
     assert (index.generation, index.search("zebra").notes) == (1, ())
 
@@ -134,19 +139,19 @@ def test_keywords_answer_until_the_first_index_is_finished(site, monkeypatch):
 def test_the_old_generation_answers_while_a_new_model_loads(
     site, index, other_tiny_model, monkeypatch
 ):
-    loading, loaded, encode = threading.Event(), threading.Event(), Encoder.encode
+    loading, loaded, embed = threading.Event(), threading.Event(), Embedder.queries
 
-    def slow_at_first(encoder, windows):
-        vectors = encode(encoder, windows)
-        if vectors[0].shape[1] == 48:
+    def slow_at_first(embedder, texts):
+        queries = embed(embedder, texts)
+        if len(queries[0].vector) == 48:
             loading.set()
             loaded.wait(60)
-        return vectors
+        return queries
 
     index.search("zebra")
     site.set(model={"name": str(other_tiny_model)})
     site.update()
-    monkeypatch.setattr(Encoder, "encode", slow_at_first)
+    monkeypatch.setattr(Embedder, "queries", slow_at_first)
     with index.kept_warm(), ThreadPoolExecutor(4) as pool:
         assert loading.wait(60)
         assert all(pool.map(index.search, ["zebra"] * 4))

@@ -13,6 +13,15 @@ expect.set_options(timeout=15_000)
 
 SCREENS = {"desktop": {"width": 1100, "height": 700}, "phone": {"width": 360, "height": 640}}
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+HOLD_REPLIES = """() => {
+  const [send, replies, held] = [fetch, [], Promise.withResolvers()];
+  window.fetch = async (url) => {
+    replies.push(send(url).then((reply) => reply.json()));
+    const [reply] = await Promise.all([replies.at(-1), held.promise]);
+    return { ok: true, json: async () => reply };
+  };
+  window.releaseReplies = () => Promise.all(replies).then(held.resolve);
+}"""
 
 
 @pytest.fixture(scope="module", params=PROGRAMS)
@@ -159,7 +168,7 @@ def test_errors_appear_where_the_user_looks_and_keep_the_list(office_client, vis
 
 
 def test_history_follows_what_is_on_screen(visit):
-    page, held = visit("?q=walrus&mode=keyword"), []
+    page = visit("?q=walrus&mode=keyword")
     reader, box = page.locator("#reader"), page.get_by_role("searchbox")
     page.locator(".hit").click()
     expect(page).to_have_url(re.compile("chunk="))
@@ -168,13 +177,13 @@ def test_history_follows_what_is_on_screen(visit):
         expect(reader).to_be_visible(visible=is_open)
     page.keyboard.press("Escape")
     expect(page).not_to_have_url(re.compile("chunk="))
-    page.route("**/api/search?q=parrot*", lambda route: held.append(route))
+    page.evaluate(HOLD_REPLIES)
     box.fill("parrot")
-    with page.expect_request("**/api/search*") as slow:
-        page.keyboard.press("Enter")
-    with page.expect_event("requestfailed", lambda it: it == slow.value):
-        page.evaluate("history.back()")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Searching…")
+    page.evaluate("history.back()")
     expect(box).to_have_value("walrus")
+    page.evaluate("releaseReplies()")
     expect(page.get_by_role("status")).to_have_text("1 hit")
     expect(page.locator(".passage mark")).to_have_text(["walrus"])
 

@@ -73,18 +73,15 @@ async function showAbout() {
   const facts = {
     File: source.path + (source.line ? `, line ${source.line}` : ""),
     "SHA-256": source.sha256,
+    Chunk: `${chunk.chunk_id}, characters ${chunk.start}–${chunk.end}`,
     Chunker: `${settings.chunker.strategy}, up to ${settings.chunker.max_tokens} tokens`,
     Model: `${settings.model.name} @ ${settings.model.revision.slice(0, 12)}`,
     Method: settings.embedding.method,
-    Generation: String(lineage.generation),
-  };
-  // During the first index, no chunk has been embedded yet.
-  const embedding = chunk && {
-    Chunk: `${chunk.chunk_id}, characters ${chunk.start}–${chunk.end}`,
     Embedded: `${chunk.embedded_at.slice(0, 19).replace("T", " ")} UTC: ${chunk.reason}`,
     Run: chunk.run_id,
+    Generation: String(lineage.generation),
   };
-  Object.entries({ ...facts, ...embedding }).forEach(add);
+  Object.entries(facts).forEach(add);
 }
 
 function fail(error) {

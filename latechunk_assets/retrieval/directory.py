@@ -77,7 +77,7 @@ class Directory:
         if not any(each.conditions for each in scope):
             # A path that could not be read may be a folder, which `!name/` leaves out.
             columns = PathColumn.of(paths), PathColumn.of(f"{path}/" for path in paths)
-            masks = [column.matching(each.paths or ()) for each in scope for column in columns]
+            masks = [it.matching(each.paths or (), self._paths) for each in scope for it in columns]
             covered.update(compress(paths, np.all(masks, axis=0)))
         return covered - self._files_among(paths, outside)
 

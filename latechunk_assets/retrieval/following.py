@@ -1,5 +1,6 @@
 """Follows a project from generation to generation, and keeps the newest that can be read open."""
 
+import gc
 import logging
 import os
 import threading
@@ -70,7 +71,9 @@ class Follower:
                 newest.warm_up()
             if self._is_kept_warm:
                 newest.searcher.directory.load()
-            self._current = newest
+            if newest is not self._current:
+                self._current = newest
+                gc.collect()  # Its caches refer to the old one, which would else stay for long.
         except Exception as error:  # Whatever is wrong with the new one, the old one still works.
             self._retry_at = time.monotonic() + SECONDS_BETWEEN_RETRIES
             self.warn_once(f"Staying on generation {self._current.generation.number}: {error}")

@@ -36,8 +36,9 @@ class PathColumn:
     def among(self, chosen: Mask) -> "PathColumn":
         return self if chosen.all() else PathColumn(self._paths.filter(chosen))
 
-    def matching(self, patterns: Sequence[str]) -> Mask:
-        wanted = [self._reading(it) for it in patterns if not it.startswith("!")]
+    def matching(self, patterns: Sequence[str], as_for: "PathColumn | None" = None) -> Mask:
+        """`as_for` has the files whose names say how to read the patterns, if not these."""
+        wanted = [(as_for or self)._reading(it) for it in patterns if not it.startswith("!")]
         unwanted = [each for it in patterns if it.startswith("!") for each in _readings(it)]
         return self._any(filter(None, wanted)) & ~self._any(unwanted)
 

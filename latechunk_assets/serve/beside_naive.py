@@ -42,11 +42,8 @@ class Baseline:
             stored_chunk(source.document, row) for source, _ in found for row in source.chunk_rows
         ]
         self._doc_ids = frozenset(source.document.doc_id for source, _ in found)
-        self._empty = (
-            {it.document.doc_id for it in testbed.documents if not it.chunk_rows}
-            if found
-            else set()
-        )
+        sampled = testbed.documents if self._sample else []
+        self._empty = {it.document.doc_id for it in sampled if not it.chunk_rows}
         self._copies = groups_of_copies(snapshot.project.state, snapshot.generation)
         self._vectors = np.concatenate([vectors for _, vectors in found]) if found else None
 

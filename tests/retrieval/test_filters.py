@@ -25,6 +25,7 @@ def shelf(tmp_path_factory, tiny_model):
     site = Site(tmp_path_factory.mktemp("shelf") / "project", tiny_model)
     for number, name in enumerate(sorted(FILES)):
         site.write(name, f"A zebra, number {number}.")
+    site.write("4 report.pdf", "No PDF.")
     rows = [{"_id": name, "text": f"A zebra: {name}.", "metadata": it} for name, it in ROWS.items()]
     site.write_rows("rows.jsonl", rows)
     site.update()
@@ -96,6 +97,11 @@ def test_paths(index, paths, expected):
 def test_metadata(index, where, typed, expected):
     assert found(index, where=where) == set(expected.split())
     assert found(index, where=parse_where(typed.split())) == set(expected.split())
+
+
+def test_a_scope_reads_brackets_in_the_same_way_for_unreadable_files(index):
+    assert index.within(paths="4 report.*").snapshot().problems()
+    assert not index.within(paths="[2024] report.*").snapshot().problems()
 
 
 def test_a_filter_that_can_match_nothing_says_so(shelf, index, caplog):

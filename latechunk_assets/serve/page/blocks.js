@@ -17,19 +17,25 @@ const text = (tag, runs, properties = {}) =>
   element(tag, { dir: "auto", ...properties }, ...runs.map(styled));
 
 function item({ runs, label, depth }) {
-  const made = element("li", { dir: "auto" }, element("span", {}, label), text("div", runs, { dir: "" }));
+  const made = element(
+    "li",
+    { dir: "auto" },
+    element("span", {}, label),
+    text("div", runs, { dir: "" }),
+  );
   made.style.setProperty("--depth", depth);
   return made;
 }
 
 function table({ runs, header, rows }) {
   const width = rows.reduce((most, cells) => Math.max(most, cells.length), header.length);
-  const hasWords = (cell = []) => cell.some((run) => /\p{L}{3}/u.test(run.text));
+  const isText = (cell = []) => cell.some((run) => /\p{L}{3}|.{20}/u.test(run.text));
   const columns = Array.from({ length: width }, (_, number) => ({
-    className: rows.some((cells) => hasWords(cells[number])) ? "" : "figures",
+    className: rows.some((cells) => isText(cells[number])) ? "" : "figures",
   }));
   const row = (tag, cells) => {
-    const cell = (runs = [], column) => text(runs.length ? tag : "td", runs, { ...column, dir: "" });
+    const cell = (runs = [], column) =>
+      text(runs.length ? tag : "td", runs, { ...column, dir: "" });
     return element("tr", {}, ...columns.map((column, number) => cell(cells[number], column)));
   };
   const body = element("tbody", {});

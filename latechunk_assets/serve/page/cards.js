@@ -12,13 +12,18 @@ const tag = (text, properties = {}) => element("span", { className: "note", ...p
 
 function copies({ copies = [] }) {
   const rest = copies.length - COPIES_NAMED;
-  const names = copies.slice(0, COPIES_NAMED).join(", ") + (rest > 0 ? ` and ${count(rest, "other")}` : "");
+  const names =
+    copies.slice(0, COPIES_NAMED).join(", ") + (rest > 0 ? ` and ${count(rest, "other")}` : "");
   return copies.length && element("p", { className: "copies" }, `Also in ${names}`);
 }
 
 function card(hit, note) {
   const headings = hit.headings.slice(-2).join(" › ") || hit.title;
-  const link = element("a", { href: linkTo({ chunk: hit.chunk_id }) }, element("bdi", {}, place(hit)));
+  const link = element(
+    "a",
+    { href: linkTo({ chunk: hit.chunk_id }) },
+    element("bdi", {}, place(hit)),
+  );
   const made = element(
     "li",
     { className: "hit" },

@@ -7,9 +7,14 @@ import { ask, cancel } from "./server.js";
 
 const FIRST_MARGIN = 20_000;
 const WIDEST_MARGIN = 1_000_000;
-const GONE = "This passage is no longer in the index: its document was changed or removed. Search again.";
-const [reader, scroller, about, message] =
-  ["#reader", "#reader article", "#lineage", "#reader .message"].map(find);
+const GONE =
+  "This passage is no longer in the index: its document was changed or removed. Search again.";
+const [reader, scroller, about, message] = [
+  "#reader",
+  "#reader article",
+  "#lineage",
+  "#reader .message",
+].map(find);
 const found = () => find("#text .found");
 let shown = null;
 let metadata = {};
@@ -67,9 +72,14 @@ async function showAbout() {
   const add = ([name, value]) => list.append(element("dt", {}, name), element("dd", {}, value));
   const spelled = (it) => (typeof it === "string" ? it : JSON.stringify(it));
   list.replaceChildren();
-  for (const [key, value] of Object.entries(metadata)) add([key, [value].flat().map(spelled).join(", ")]);
+  for (const [key, value] of Object.entries(metadata))
+    add([key, [value].flat().map(spelled).join(", ")]);
   const lineage = await ask("lineage", { id: shown.chunk_id });
-  const { document: source, settings, chunks: [chunk] } = lineage;
+  const {
+    document: source,
+    settings,
+    chunks: [chunk],
+  } = lineage;
   const facts = {
     File: source.path + (source.line ? `, line ${source.line}` : ""),
     "SHA-256": source.sha256,
@@ -85,7 +95,8 @@ async function showAbout() {
 }
 
 function fail(error) {
-  if (error.status !== 401) return reportIn(message)(error.status === 404 ? new Error(GONE) : error);
+  if (error.status !== 401)
+    return reportIn(message)(error.status === 404 ? new Error(GONE) : error);
   hide(); // The token is asked for behind the reader.
   reportIn(find("#message"))(error);
 }

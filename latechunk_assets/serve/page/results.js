@@ -8,25 +8,41 @@ import { defaultMode } from "./status.js";
 
 const HITS_AT_FIRST = 10;
 const MOST_HITS = 1000;
-const WEAK = "Nothing matches well. These are the nearest passages, but they may not hold the answer.";
+const WEAK =
+  "Nothing matches well. These are the nearest passages, but they may not hold the answer.";
 const { q: box, mode: modes } = find("#search").elements;
-const [results, message, more, moreMessage] = ["#results", "#message", "#more", "#more + p"].map(find);
+const [results, message, more, moreMessage] = ["#results", "#message", "#more", "#more + p"].map(
+  find,
+);
 // Which search the list shows, and which one the form was last set to.
 let shown = { name: null, summary: "" };
 let followed = null;
 
 const wantedAt = ({ q, mode, path, where, k }) => ({
-  q, mode: mode ?? defaultMode, path, where, k: k ?? HITS_AT_FIRST,
+  q,
+  mode: mode ?? defaultMode,
+  path,
+  where,
+  k: k ?? HITS_AT_FIRST,
 });
 
 async function ranked(wanted) {
   const { hits, weak, notes = [] } = await ask("search", { ...wanted, blocks: true }, "hits");
   const summary = hits.length ? count(hits.length, "hit") : "Nothing matches.";
-  return { hits, summary, notes: weak && hits.length ? [WEAK, ...notes] : notes, lists: [list(hits)] };
+  return {
+    hits,
+    summary,
+    notes: weak && hits.length ? [WEAK, ...notes] : notes,
+    lists: [list(hits)],
+  };
 }
 
 async function compared(wanted) {
-  const { hits, naive, method, documents, notes } = await ask("compare", { ...wanted, mode: null }, "hits");
+  const { hits, naive, method, documents, notes } = await ask(
+    "compare",
+    { ...wanted, mode: null },
+    "hits",
+  );
   const lists = [
     column(`With context (${method})`, hits, naive, "naive"),
     column("Each chunk alone (naive)", naive, hits, method),

@@ -11,7 +11,9 @@ const box = find("#search").elements.q;
 
 function start() {
   forgetHits();
-  showStatus().then(follow).catch(reportIn(find("#message")));
+  showStatus()
+    .then(follow)
+    .catch(reportIn(find("#message")));
 }
 
 find("#search").onsubmit = (event) => {
@@ -19,7 +21,8 @@ find("#search").onsubmit = (event) => {
   search();
   showStatus().catch(() => {}); // The search reports a server that does not answer.
 };
-find("#search fieldset").onchange = () => box.value && search({}, { replace: box.value === address().q });
+find("#search fieldset").onchange = () =>
+  box.value && search({}, { replace: box.value === address().q });
 find("#unlock").onsubmit = (event) => {
   event.preventDefault();
   unlock(event.target.elements.token.value);

@@ -98,7 +98,7 @@ def build(project: Project, synthetic: Synthetic, chunks: int) -> None:
         patch("latechunk_assets.pipeline.token_spans.chunk_text", paragraphs),
         patch.multiple(Embedder, windows=windows, encoder=synthetic, readout=synthetic),
     ):
-        stages.late_chunked_vectors(project.shards)
+        list(stages.embed_shards(project.shards))
         staged = time.perf_counter()
         publish(stages)
     print(f"Stages {staged - started:.0f} s, publishing {time.perf_counter() - staged:.0f} s")

@@ -2,11 +2,13 @@
 
 `speed` times `late` on documents of 8,192 tokens, each side in a process of its own.
 `agreement` compares the vectors of `late` and `naive`, in float32, with theirs.
+`profile` gives the processor time of each int8 kernel, on one core, with `focused`.
 """
 
 import argparse
 import resource
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -22,6 +24,7 @@ from latechunk_assets.documents.document import Document
 from latechunk_assets.encoding.layouts.methods import Layouts
 from latechunk_assets.encoding.models.model_files import load_tokenizer, open_model
 from latechunk_assets.encoding.networks.encoder import Encoder
+from latechunk_assets.encoding.networks.kernels.compiling import Kernel
 from latechunk_assets.store.document_rows import chunk_document
 
 # With the prompt and the special tokens, this fills the context.
@@ -42,10 +45,12 @@ class Ours:
         document = Document("", text)
         return chunk_document(document, "", self.layouts.tokenizer, ChunkerSettings()).chunks
 
-    def embed(self, texts: list[str], method: str = "late") -> np.ndarray:
+    def windows(self, texts: list[str], method: str) -> list:
         laid_out = (self.layouts.windows(method, "", text, self.chunks(text)) for text in texts)
-        windows = [window for own in laid_out for window in own]
-        return np.concatenate(self.encoder.encode(windows))
+        return [window for own in laid_out for window in own]
+
+    def embed(self, texts: list[str], method: str = "late") -> np.ndarray:
+        return np.concatenate(self.encoder.encode(self.windows(texts, method)))
 
 
 class Stock(Ours):
@@ -103,15 +108,38 @@ def agreement(name: str, texts: list[str], count: int) -> None:
         print(f"{method:6} lowest cosine of {len(values)} chunks: {min(values):.6f}")
 
 
+def profile(name: str, texts: list[str], count: int) -> None:
+    torch.set_num_threads(1)
+    ours, seconds, call = Ours(name, "int8", "cpu"), Counter(), Kernel.__call__
+    windows = ours.windows(texts[:count], "focused")
+    ours.encoder.encode(windows[:1])
+
+    def timed(kernel: Kernel, *arguments: object) -> None:
+        started = time.process_time()
+        call(kernel, *arguments)
+        seconds[kernel.name] += time.process_time() - started
+
+    Kernel.__call__, started = timed, time.process_time()
+    ours.encoder.encode(windows)
+    seconds["the rest"] = time.process_time() - started - seconds.total()
+    tokens = sum(map(len, windows))
+    print(
+        f"Microseconds for each of {tokens:,} tokens read, with {ours.encoder.arithmetic.int8.name}"
+    )
+    for part, own in (*seconds.items(), ("all", seconds.total())):
+        print(f"{part:18} {1e6 * own / tokens:5.0f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "agreement"])
+    measures = {"speed": speed, "agreement": agreement, "profile": profile}
+    parser.add_argument("what", choices=measures)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--documents", type=int, default=2)
     options = parser.parse_args()
     texts = [row["text"] for row in read_corpus(options.dataset / "corpus.jsonl")]
-    {"speed": speed, "agreement": agreement}[options.what](options.model, texts, options.documents)
+    measures[options.what](options.model, texts, options.documents)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from latechunk_assets.encoding.layouts.windows import Window
 from latechunk_assets.encoding.networks.int8 import InputSizes, as_rows, as_tiles
-from latechunk_assets.encoding.networks.kernels.arithmetic import LOG2_E
+from latechunk_assets.encoding.networks.kernels.arithmetic import LOG2_E, in_a_word
 from latechunk_assets.encoding.networks.kernels.instructions import Instructions
 from latechunk_assets.encoding.networks.kernels.int8_products import SIZE_STEP, int8_weights
 from latechunk_assets.encoding.networks.kernels.linear import (
@@ -54,7 +54,7 @@ class Int8ModernBert:
         tiles, dtype = len(states), instructions.attention_dtype
         by_head = (shape.heads, shape.head_width, line.tile)
         values, heard = torch.empty(tiles, *by_head, dtype=dtype), torch.empty(tiles, *by_head)
-        words = (2 * shape.heads, shape.head_width * dtype.itemsize // 4, line.tile)
+        words = (2 * shape.heads, shape.head_width // in_a_word(dtype), line.tile)
         queries_and_keys = torch.empty(tiles, *words, dtype=torch.int32)
         for layer in self._layers:
             project_and_turn(

@@ -9,7 +9,7 @@ import torch
 from llvmlite import ir
 
 from latechunk_assets.encoding.networks.kernels.compiling import Code, Variable
-from latechunk_assets.encoding.networks.kernels.values import WORD, Array, Index, Value, call
+from latechunk_assets.encoding.networks.kernels.values import INDEX, Array, Index, Value, call
 
 # Adding this to a float rounds it to a whole number, which is then in the lowest bits.
 ROUNDER = 1.5 * 2**23
@@ -62,6 +62,10 @@ def _add_floats(code: Code, total: Any, own: Any, shared: Any) -> Any:
     return call(code.builder, f"fma.v{total.type.count}f32", total.type, *floats, total)
 
 
+def in_a_word(dtype: torch.dtype) -> int:
+    return torch.int32.itemsize // dtype.itemsize
+
+
 def as_words(numbers: Sequence[Value], dtype: torch.dtype) -> list[Value]:
     if dtype == torch.float32:
         return [number.bits() for number in numbers]
@@ -106,5 +110,4 @@ def normalized(
 
 
 def as_index(word: Value) -> Value:
-    assert word.registers[0].type == WORD
-    return word.cast("sext", ir.IntType(64))
+    return word.cast("sext", INDEX)

@@ -90,7 +90,7 @@ class Kernel:
     """
 
     def __init__(self, write: Callable[..., None]) -> None:
-        self._write = write
+        self._write, self.name = write, write.__name__
 
     def __call__(self, instructions: Instructions, tasks: int, *arguments: Any) -> None:
         """Do the tasks, on as many cores as torch would use."""
@@ -166,12 +166,11 @@ def _machine_code(source: str, instructions: Instructions) -> Any:
     )
     module = llvm.parse_assembly(source)
     module.verify()
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_instruction_combine_pass()
-    passes.add_loop_rotate_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+    options = llvm.PipelineTuningOptions(speed_level=2)
+    # The kernels have chosen their own registers, and would run out of them.
+    options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+    passes = llvm.create_pass_builder(machine, options)
+    passes.getModulePassManager().run(module, passes)
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     return engine

@@ -1,8 +1,11 @@
 """Kernels that are built around int8 products. A task is one tile."""
 
-import torch
-
-from latechunk_assets.encoding.networks.kernels.arithmetic import activated, as_words, normalized
+from latechunk_assets.encoding.networks.kernels.arithmetic import (
+    activated,
+    as_words,
+    in_a_word,
+    normalized,
+)
 from latechunk_assets.encoding.networks.kernels.compiling import Code, Kernel
 from latechunk_assets.encoding.networks.kernels.int8_products import Int8Product, Int8Weights
 from latechunk_assets.encoding.networks.kernels.values import Array, Value
@@ -55,7 +58,7 @@ def project_and_turn(
         for pair, (x, y) in enumerate(zip(outputs[::2], outputs[1::2], strict=True)):
             cosine, sine = cosines[tile, first_pair + pair], sines[tile, first_pair + pair]
             turned += [x * cosine - y * sine, y * cosine + x * sine]
-        first_word = first // (torch.int32.itemsize // values.dtype.itemsize)
+        first_word = first // in_a_word(values.dtype)
         for place, word in enumerate(as_words(turned, values.dtype)):
             queries_and_keys[tile, first_word + place] = word
     for first, outputs in product.outputs(2 * width, 3 * width):

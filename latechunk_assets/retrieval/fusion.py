@@ -5,7 +5,7 @@ import numpy as np
 from latechunk_assets.arrays import Floats
 
 DENSE_WEIGHT = 0.7
-RERANKER_WEIGHT = 0.25
+RERANKER_WEIGHT = 0.1
 # A cross-encoder's logits span some twenty units.
 LOGIT_SCALE = 4
 

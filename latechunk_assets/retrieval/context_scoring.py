@@ -12,6 +12,7 @@ from latechunk_assets.arrays import Floats
 from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.encoding.token_codes import best_matches
 from latechunk_assets.retrieval.chunk_table import ChunkTable
+from latechunk_assets.retrieval.row_matches import RowMatches
 from latechunk_assets.retrieval.word_matches import WordMatches
 from latechunk_assets.store.lance_table import KEYWORDS
 
@@ -24,6 +25,9 @@ LENT = {-2: 0.4, -1: 0.7, 1: 0.7, 2: 0.4}
 NAMED, RARE, FEW = 0.8, 0.85, 3
 # A chunk that has every word of the query makes up this much of what its score lacks.
 VERBATIM = 0.75
+# A word in a table's header matches at least this well, and one in a row's whole label fully.
+# That row also makes up this much of what its score lacks, times the label's share of the query.
+HEADED, LABELLED = 0.85, 0.5
 COSINE_SHARE = 0.1
 PUNCTUATION_WEIGHT = 0.1
 
@@ -37,18 +41,22 @@ class ContextScorer:
 
     def scores(self, numbers: Sequence[int], cosines: Floats) -> Floats:
         """From about 0 to 1, on one scale for all queries."""
-        keywords = self._table.read(numbers, [KEYWORDS])[KEYWORDS].to_pylist()
-        literal = WordMatches.of(self._query.text, keywords)
+        read = self._table.read(numbers, [KEYWORDS, "text", "table_header"]).to_pydict()
+        literal = WordMatches.of(self._query.text, read[KEYWORDS])
+        rows = RowMatches.of(self._query.text, literal.words, read["text"], read["table_header"])
         tokens = literal.tokens_of_words(self._query.offsets)
         if not tokens.shape[1]:
             return cosines
         is_rare = literal.held & (literal.held.sum(axis=0) <= FEW)
         matches = self._in_context(numbers, RARE * (is_rare @ tokens))
         matches = np.maximum(matches, NAMED * (literal.named @ tokens))
+        matches = np.maximum(matches, HEADED * (rows.in_header @ tokens))
+        matches = np.maximum(matches, rows.in_label @ tokens)
         weights = (literal.weights[:, None] * tokens).max(axis=0, initial=PUNCTUATION_WEIGHT)
         scores = (matches * weights).sum(axis=1) / weights.sum()
         if literal.words:
             scores += VERBATIM * (1 - scores) * literal.held.all(axis=1)
+            scores += LABELLED * (1 - scores) * np.average(rows.in_label, 1, literal.weights)
         return np.asarray((1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines, np.float32)
 
     def _in_context(self, numbers: Sequence[int], least: Floats) -> Floats:

@@ -147,3 +147,18 @@ def test_a_table_in_hebrew_begins_on_the_right():
         for column, cell in enumerate(row)
     ]
     assert rows_of(assemble("id", [Page(spans, 800)])) == rows
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_layout_loses_a_word(seed):
+    chance = random.Random(seed)
+    forms = ["{}", "({})", "$ {}", "Total {}", "cost of {}", "{} rose through the night and"]
+    lefts, baseline, spans = sorted(chance.sample(range(20, 560, 60), 4)), 200, []
+    for _ in range(12):
+        baseline += chance.choice([6, 12, 12, 16, 30])
+        size, bold = chance.choice([7, 10, 10, 16]), chance.random() < 0.3
+        for left in sorted(chance.sample(lefts, chance.randint(1, 4))):
+            text = chance.choice(forms).format(100 + len(spans))
+            spans.append(Span(text, left, left + 4 * len(text), baseline, size, bold))
+    text = assemble("id", [Page(spans, 800)]).text
+    assert [n for n in range(100, 100 + len(spans)) if str(n) not in text] == []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from latechunk_assets.documents import ocr
 from latechunk_assets.documents.document import Document
@@ -36,7 +36,7 @@ def _open(path: Path) -> Image.Image:
         return Image.open(path, formats=_FORMATS)
     except Image.DecompressionBombError:
         raise UnreadableFile(f"over the limit of {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UnreadableFile("damaged, half copied or not a picture") from None
 
 

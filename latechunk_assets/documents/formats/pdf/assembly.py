@@ -45,7 +45,8 @@ def assemble(
 def _add_table(builder: DocumentBuilder, table: TableSpan, continues: bool, below: str) -> None:
     earlier = builder.tables[-1].header if continues else ""
     if table.names:
-        builder.add_table([table.names, *table.rows], header_rows=1, caption=below or None)
+        header = [[table.common], table.names]
+        builder.add_table(header + table.rows, header_rows=len(header), caption=below or None)
         own = builder.tables[-1]
         if earlier.endswith("\n" + own.header):
             builder.tables[-1] = replace(own, header=earlier)

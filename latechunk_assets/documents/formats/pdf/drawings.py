@@ -13,6 +13,7 @@ from latechunk_assets.documents.formats.pdf.page import Frame, Rule
 
 _THIN = 2.5
 _MAX_PATHS = 5_000
+_MAX_RULES = 20_000
 _MAX_SEGMENTS = 2_000
 """More are a map or a plot."""
 _MAX_DEPTH = 15
@@ -46,6 +47,8 @@ def read_drawings(page: pdfium.PdfPage, frame: Frame) -> Drawings:
                     found.across.append(Rule(round((top + bottom) / 2), left, right))
                 elif right - left <= _THIN < bottom - top:
                     found.down.append(Rule(round((left + right) / 2), top, bottom))
+    if len(found.across) + len(found.down) > _MAX_RULES:
+        found.across, found.down = [], []
     found.across, found.down = _joined(found.across), _joined(found.down)
     return found
 

@@ -210,7 +210,7 @@ def _main(runs: list[Run]) -> Run:
 
 def _script(run: Run, main: Run) -> Script:
     rise = (main.baseline - run.baseline) / main.size
-    if not rise or run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”,":
+    if not rise or run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”":
         return Script.PLAIN
     smaller = run.size < 0.9 * main.size
     if rise > (0.15 if smaller else 0.28):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span, reads_leftwards
 from latechunk_assets.documents.formats.pdf.tables.cells import Line, lines_of
-from latechunk_assets.documents.formats.pdf.tables.columns import Columns, boxed
+from latechunk_assets.documents.formats.pdf.tables.columns import Columns, boxed, is_grid
 from latechunk_assets.documents.formats.pdf.tables.evidence import Drawn, is_table, side_by_side
 from latechunk_assets.documents.formats.pdf.tables.header import count_header_lines
 from latechunk_assets.documents.formats.pdf.tables.names import column_names
@@ -20,6 +20,8 @@ from latechunk_assets.documents.formats.pdf.tables.rows import body_rows
 class TableSpan(Span):
     """A table, which takes the place of one line among the page's others."""
 
+    common: str
+    """What heads all columns, if it is too long to say in each name."""
     names: list[str]
     """Each column's name. Empty if the table has no header."""
     rows: list[list[str]]
@@ -59,7 +61,8 @@ def _found(spans: list[Span], drawn: Drawn, page: Page) -> Iterator[list[Line]]:
 def _table(lines: list[Line], page: Page) -> TableSpan:
     left = min(span.left for line in lines for span in line.spans)
     right = max(span.right for line in lines for span in line.spans)
-    lines = [boxed(line, page) or line for line in lines]
+    if is_grid(lines, page):
+        lines = [boxed(line, page) or line for line in lines]
     if reads_leftwards("".join(cell.text for line in lines for cell in line.cells)):
         lines, page = _mirrored(lines, page)
     count = count_header_lines(lines, page)
@@ -67,13 +70,14 @@ def _table(lines: list[Line], page: Page) -> TableSpan:
     fullest = max(reversed(header), key=lambda line: len(line.cells), default=None)
     columns = Columns([line for line in body if line.is_row] or lines, fullest)
     rows = body_rows(body, columns, page)
-    names = column_names(header, body[0], columns, page) if header else []
+    common, names = column_names(header, body[0], columns, page) if header else ("", [])
     return TableSpan(
         "table",
         left,
         right,
         lines[0].baseline,
         body[0].size,
+        common=common,
         names=names,
         rows=rows,
         columns=columns,

@@ -110,6 +110,12 @@ class Columns:
         self.all = joined
 
 
+def is_grid(lines: list[Line], page: Page) -> bool:
+    """Whether most rows have a box around each cell."""
+    rows = [line for line in lines if line.is_row]
+    return 2 * sum(bool(boxed(row, page)) for row in rows) > len(rows)
+
+
 def boxed(line: Line, page: Page) -> Line | None:
     """The line with each cell as wide as its box, if each has one to itself."""
     walls = walls_at(page, line.cells[0])

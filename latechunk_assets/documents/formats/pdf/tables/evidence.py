@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span
 from latechunk_assets.documents.formats.pdf.tables.cells import Line, is_amount, rules_between
-from latechunk_assets.documents.formats.pdf.tables.columns import Columns, boxed
+from latechunk_assets.documents.formats.pdf.tables.columns import Columns, is_grid
 
 _MAX_COLUMNS = 60
 _FORMULA = re.compile("[=→⇒⇔{}\u2200-\u2211\u2213-\u2263\u2266-\u22ff\uf8e0-\uf8ff]")
@@ -20,7 +20,7 @@ def is_table(lines: list[Line], drawn: Drawn, page: Page) -> bool:
     if len(rows) < 2 or len(columns := Columns(rows)) not in range(2, _MAX_COLUMNS):
         return False
     cells = [cell for row in rows for cell in row.cells]
-    if 2 * sum(bool(boxed(row, page)) for row in rows) > len(rows):
+    if is_grid(rows, page):
         return 3 * len(rows) > len(lines) or any(_WORD.search(cell.text) for cell in cells)
     width = columns.all[-1].right - columns.all[0].left
     rules = rules_between(page, rows[0].cells[0], rows[-1].cells[0])

@@ -1,15 +1,32 @@
 """Gives each column its whole name, from a header in which one cell may stand over several."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span
 from latechunk_assets.documents.formats.pdf.paragraphs import unwrapped
 from latechunk_assets.documents.formats.pdf.tables.cells import Line, rules_between
 from latechunk_assets.documents.formats.pdf.tables.columns import Columns
 
+_MAX_REPEATED_LENGTH = 150
 
-def column_names(header: list[Line], first_row: Line, columns: Columns, page: Page) -> list[str]:
+
+def column_names(
+    header: list[Line], first_row: Line, columns: Columns, page: Page
+) -> tuple[str, list[str]]:
+    """What heads all the columns of figures, if that is long, and the rest of each one's name."""
+    names = _parts_of_names(header, first_row, columns, page)
+    tiers = zip(*(parts[:-1] for parts in names[1:]), strict=False)
+    common = [tier[0] for tier in takewhile(lambda tier: len(set(tier)) == 1, tiers)]
+    if len(unwrapped(common)) * (len(names) - 1) <= _MAX_REPEATED_LENGTH:
+        common = []
+    rest = [names[0], *(parts[len(common) :] for parts in names[1:])]
+    return unwrapped(common), [unwrapped(parts) for parts in rest]
+
+
+def _parts_of_names(
+    header: list[Line], first_row: Line, columns: Columns, page: Page
+) -> list[list[str]]:
     """From the bottom up, since the names below show how far a name above them reaches."""
     names: list[list[str]] = [[] for _ in columns.all]
     for cell in columns.parted(max(reversed(header), key=lambda line: len(line.cells))):
@@ -23,7 +40,7 @@ def column_names(header: list[Line], first_row: Line, columns: Columns, page: Pa
         for cell, reach in reversed(placed):
             for at in reach:
                 names[at].insert(0, cell.text)
-    return [unwrapped(parts) for parts in names]
+    return names
 
 
 @dataclass(frozen=True, slots=True)

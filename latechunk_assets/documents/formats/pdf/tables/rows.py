@@ -16,8 +16,7 @@ def body_rows(lines: list[Line], columns: Columns, page: Page) -> list[list[str]
     placed = [_placed(line, columns) for line in lines]
     steps = [after.baseline - before.baseline for before, after in pairwise(lines)]
     ruled = [_is_ruled(before, after, page) for before, after in pairwise(lines)]
-    between_rows = [step for step, cells in zip(steps, placed[1:], strict=True) if _is_full(cells)]
-    pitch = median(between_rows) if between_rows else 0.0
+    pitch = _pitch(placed, steps)
     rules_part_rows = _bands_are_rows(placed, ruled, max_openings=2)
     if not any(ruled):
         # The padding of cells parts rows as well as rules do.
@@ -49,9 +48,19 @@ def body_rows(lines: list[Line], columns: Columns, page: Page) -> list[list[str]
     ]
 
 
+def _pitch(placed: list[Cells], steps: list[float]) -> float:
+    """The distance between rows, whether their figures stand on their first line or their last."""
+    sides = (
+        [step for step, cells in zip(steps, lines, strict=True) if _is_full(cells)]
+        for lines in (placed[1:], placed[:-1])
+    )
+    return max((median(side) for side in sides if side), default=0.0)
+
+
 def _placed(line: Line, columns: Columns) -> Cells:
     cells: Cells = {}
-    for cell in columns.parted(line) if line.is_row else line.cells:
+    is_label = len(line.cells) == 1 and columns.of(line.cells[0]).start == 0
+    for cell in line.cells if is_label else columns.parted(line):
         reach = columns.of(cell)
         # A long figure reaches to the left of its column, and a long label to the right.
         at = reach[-1] if is_figure(cell.text) and reach.start in cells else reach.start

@@ -13,12 +13,9 @@ from latechunk_assets.evaluation.metrics import Judge
 from latechunk_assets.evaluation.results import BASELINE, KEYWORD_BASELINE, Cost, Evaluation, LlmUse
 from latechunk_assets.evaluation.systems import can_lay_out
 from latechunk_assets.evaluation.testbed import Testbed, passages
-from latechunk_assets.evaluation.trend import earlier_scores, record
 from latechunk_assets.evaluation.trials import QUERIES_TIMED, Searched, TrialIndex
 from latechunk_assets.retrieval.ranking import Way
 from latechunk_assets.store.document_rows import ChunkedDocument
-
-__all__ = ["earlier_scores", "evaluate", "record"]
 
 WITH_KEYWORDS = "+bm25"
 TOKENS_TIMED = 4_000

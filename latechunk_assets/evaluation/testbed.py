@@ -97,10 +97,7 @@ class Testbed:
         hidden = {doc_id for copies in self.copies.values() for doc_id in copies}
         return [each for each in documents if each.document.doc_id not in hidden]
 
-    def embed(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[list[bytes]]:
-        return (each.codes for each in self.embedded(documents, layout))
-
-    def embedded(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[Embedded]:
+    def embed(self, documents: Sequence[ChunkedDocument], layout: Layout) -> Iterator[Embedded]:
         chunks = sum(len(each.chunk_rows) for each in documents)
         with progress(f"Embedding ({layout})", chunks, "chunks") as bar:
             yield from self.embedder.embed(documents, layout, bar.update)

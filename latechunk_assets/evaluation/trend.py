@@ -31,7 +31,7 @@ def record(testbed: Testbed, evaluation: Evaluation, run_id: str, inputs: str) -
     state, generation = testbed.project.state, testbed.generation
     trend = [
         (f"generation {row['generation']}", row["ndcg_at_10"])
-        for row in earlier_scores(testbed, evaluation)
+        for row in _earlier_scores(testbed, evaluation)
         if row["chunker"] == _chunker(generation)
     ]
     report = history.report_name(generation.number, ".html")
@@ -51,7 +51,7 @@ def record(testbed: Testbed, evaluation: Evaluation, run_id: str, inputs: str) -
 
 def change_since_last(testbed: Testbed, evaluation: Evaluation) -> Change:
     """Larger chunks score a higher nDCG by luck, so other chunks are compared by coverage."""
-    last = next(reversed(earlier_scores(testbed, evaluation)), None)
+    last = next(reversed(_earlier_scores(testbed, evaluation)), None)
     if last is None or last[COVERAGE] is None:
         return Change(0, "nothing earlier to compare with")
     if last["chunker"] == _chunker(testbed.generation):
@@ -60,7 +60,7 @@ def change_since_last(testbed: Testbed, evaluation: Evaluation) -> Change:
     return Change(coverage - last[COVERAGE], "coverage at equal tokens, as the chunks differ")
 
 
-def earlier_scores(testbed: Testbed, evaluation: Evaluation) -> list[Row]:
+def _earlier_scores(testbed: Testbed, evaluation: Evaluation) -> list[Row]:
     """The live search's past results on the same labels: the last for each earlier generation."""
     same = (labels_fingerprint(testbed.project), evaluation.level, True)
     by_generation = {

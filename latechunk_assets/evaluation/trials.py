@@ -77,7 +77,7 @@ class TrialIndex:
         layouts = testbed.embedder.layouts
 
         def rows() -> Iterator[Row]:
-            for embedded in testbed.embedded(testbed.originals(documents), layout):
+            for embedded in testbed.embed(testbed.originals(documents), layout):
                 plain = _embedded_words(embedded.source, layouts, layout)
                 for row in vector_rows(embedded, layouts, recipe):
                     yield row | {KEYWORDS: next(plain)} if is_baseline else row

@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SERVERS := postgresql pgvector redis-server seaweedfs
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+# A process for each core, up to four. A file's tests stay together, as they share fixtures.
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 CORPORA ?= data/documents
 
 .PHONY: demo test test-all test-distributed bench install programs browser
@@ -16,10 +18,10 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q $(IN_PARALLEL)
 
 test-all: install programs browser
-	$(BIN)/pytest -q -m programs
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q $(IN_PARALLEL) -m programs
 
 test-distributed: install programs
 	$(BIN)/pytest -q -m distributed

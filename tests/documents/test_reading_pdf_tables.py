@@ -162,3 +162,12 @@ def test_no_layout_loses_a_word(seed):
             spans.append(Span(text, left, left + 4 * len(text), baseline, size, bold))
     text = assemble("id", [Page(spans, 800)]).text
     assert [n for n in range(100, 100 + len(spans)) if str(n) not in text] == []
+
+
+def test_a_grid_has_its_columns_even_where_every_row_merges_some(tmp_path):
+    rows = [["Quay", "Goods", "Tonnes", "Dues"], ["East", "Closed", "", "None"]]
+    style = [*GRID, ("SPAN", (1, 1), (2, 1)), ("SPAN", (1, 2), (2, 2))]
+    table = Table([*rows, ["West", "Silted", "", "Waived"]], 80, style=style)
+    between = Paragraph("And next year", getSampleStyleSheet()["Normal"])
+    document = typeset(tmp_path, table, between, table)
+    assert rows_of(document, 0)[:2] == rows_of(document, 1)[:2] == rows

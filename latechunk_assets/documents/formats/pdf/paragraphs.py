@@ -9,7 +9,7 @@ from latechunk_assets.documents.builder import LINE, PARAGRAPH
 from latechunk_assets.documents.formats.pdf.page import Span
 
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*\s*$")
-_LIST_ITEM = re.compile(r"[•◦▪■●‣*–-] |[(\[]?(\d{1,2}|[a-z])[.)\]] ")
+LIST_ITEM = re.compile(r"[•◦▪■●‣*–-] |[(\[]?(\d{1,2}|[a-z])[.)\]] ")
 _BROKEN_WORD = re.compile(r"\b(\w+)[-‐\xad]\s*$")
 _COMPOUND = re.compile(r"\b(\w+)[-‐](?=(\w+))")
 _HYPHENATED_PREFIXES = {"self", "well", "half", "cross", "third", "quasi"}
@@ -93,7 +93,7 @@ def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
     if abs(after.size - size) > 0.08 * size or before.is_table or after.is_table:
         return PARAGRAPH
     finished = bool(_SENTENCE_END.search(before.text))
-    runs_on = not finished and after.text[0].islower() and not _LIST_ITEM.match(after.text)
+    runs_on = not finished and after.text[0].islower() and not LIST_ITEM.match(after.text)
     step = (after.baseline - before.baseline) / size
     if step < 0.5:  # A new column or page.
         return " " if runs_on else PARAGRAPH
@@ -101,11 +101,11 @@ def _separator(before: Span, after: Span, leading: float, margin: float) -> str:
         return LINE
     if step > 1.25 * leading or (before.bold != after.bold and not runs_on):
         return " " if runs_on and step < 2.6 and before.right > margin - size else PARAGRAPH
-    if max(before.cells, after.cells) > 2 or _LIST_ITEM.match(after.text):
+    if max(before.cells, after.cells) > 2 or LIST_ITEM.match(after.text):
         return LINE
     if _LEADER.search(before.text):
         return LINE
-    if finished and after.left - before.left > 0.7 * size and not _LIST_ITEM.match(before.text):
+    if finished and after.left - before.left > 0.7 * size and not LIST_ITEM.match(before.text):
         return PARAGRAPH  # An indented first line.
     if not runs_on and margin - before.right > _first_word_width(after) + size:
         return LINE  # The next word would have fitted, so the author broke the line.

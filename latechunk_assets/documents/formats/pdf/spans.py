@@ -15,11 +15,12 @@ from latechunk_assets.documents.scripts import Script, join_scripts
 _CLEAN = {
     **dict.fromkeys([*range(32), *range(0x7F, 0xA0), 0x200B, 0xFEFF, 0xFFFE, 0xFFFF]),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
-    **dict.fromkeys([0xF0A7, 0xF0B7, 0xF0D8], "•"),  # Word's bullets, in symbol fonts.
     ord(LINE_END_HYPHEN): "-",
 }
+_BULLETS = ("\uf0a7", "\uf0b7", "\uf0d8")
+"""Word's, in whichever symbol font stands in for its own."""
 _PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
-_SYMBOL_FONT = re.compile(r"(symbol|wingdings|webdings) ?([23])?", re.IGNORECASE)
+_SYMBOL_FONT = re.compile(r"(?:open)?(symbol|wingdings|webdings) ?([23])?", re.IGNORECASE)
 _MAX_SCRIPT_LENGTH = 20
 _MAX_HOSTS = 40
 _BAND = 5
@@ -231,6 +232,8 @@ def _cleaned(run: Run, characters: Characters) -> str:
     text = run.text
     if len(text) > 1 and text.isascii() and text.isprintable():
         return text
+    if text in _BULLETS:
+        return "•"
     private = _PRIVATE_SYMBOL.search(text)
     if private or (len(text) == 1 and " " < text <= "\xff"):
         font = _SYMBOL_FONT.match(characters.font(run.start + (private.start() if private else 0)))

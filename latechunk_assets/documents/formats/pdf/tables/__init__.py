@@ -5,10 +5,16 @@ lines of cells → regions → columns → the header's names, and the body's ro
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span, reads_leftwards
 from latechunk_assets.documents.formats.pdf.tables.cells import Line, lines_of
-from latechunk_assets.documents.formats.pdf.tables.columns import Columns, boxed, is_grid
+from latechunk_assets.documents.formats.pdf.tables.columns import (
+    Columns,
+    boxed,
+    finest_boxes,
+    is_grid,
+)
 from latechunk_assets.documents.formats.pdf.tables.evidence import Drawn, is_table, side_by_side
 from latechunk_assets.documents.formats.pdf.tables.header import count_header_lines
 from latechunk_assets.documents.formats.pdf.tables.names import column_names
@@ -61,14 +67,18 @@ def _found(spans: list[Span], drawn: Drawn, page: Page) -> Iterator[list[Line]]:
 def _table(lines: list[Line], page: Page) -> TableSpan:
     left = min(span.left for line in lines for span in line.spans)
     right = max(span.right for line in lines for span in line.spans)
-    if is_grid(lines, page):
-        lines = [boxed(line, page) or line for line in lines]
+    in_boxes = [boxed(line, page) for line in lines] if is_grid(lines, page) else []
+    if in_boxes:
+        lines = [found or line for found, line in zip(in_boxes, lines, strict=True)]
     if reads_leftwards("".join(cell.text for line in lines for cell in line.cells)):
         lines, page = _mirrored(lines, page)
     count = count_header_lines(lines, page)
     header, body = lines[:count], lines[count:]
     fullest = max(reversed(header), key=lambda line: len(line.cells), default=None)
-    columns = Columns([line for line in body if line.is_row] or lines, fullest)
+    if in_boxes:
+        columns = Columns([finest_boxes(list(compress(lines, in_boxes))), *lines])
+    else:
+        columns = Columns([line for line in body if line.is_row] or lines, fullest)
     rows = body_rows(body, columns, page)
     common, names = column_names(header, body[0], columns, page) if header else ("", [])
     return TableSpan(

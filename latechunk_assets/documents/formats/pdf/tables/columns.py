@@ -116,6 +116,15 @@ def is_grid(lines: list[Line], page: Page) -> bool:
     return 2 * sum(bool(boxed(row, page)) for row in rows) > len(rows)
 
 
+def finest_boxes(lines: list[Line]) -> Line:
+    """A row with a cell for each of a grid's columns. Its own rows may all have merged ones."""
+    cells = [cell for line in lines for cell in line.cells]
+    lefts = sorted({cell.left for cell in cells})
+    edges = [*lefts, max(cell.right for cell in cells) + 3]
+    boxes = [(left, right - 3) for left, right in pairwise(edges) if right - left > 6]
+    return Line([replace(cells[0], left=left, right=right) for left, right in boxes], [])
+
+
 def boxed(line: Line, page: Page) -> Line | None:
     """The line with each cell as wide as its box, if each has one to itself."""
     walls = walls_at(page, line.cells[0])

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span
+from latechunk_assets.documents.formats.pdf.paragraphs import LIST_ITEM
 from latechunk_assets.documents.formats.pdf.tables.cells import Line, is_amount, rules_between
 from latechunk_assets.documents.formats.pdf.tables.columns import Columns, is_grid
 
@@ -28,6 +29,8 @@ def is_table(lines: list[Line], drawn: Drawn, page: Page) -> bool:
     if _share_aligned(rows, columns) < (0.4 if ruled else 0.6):
         return False
     if not ruled and 5 * sum(bool(_FORMULA.search(cell.text)) for cell in cells) >= len(cells):
+        return False
+    if not ruled and 2 * sum(bool(LIST_ITEM.match(cell.text)) for cell in cells) >= len(cells):
         return False
     if 2 * sum(row.has_amounts or is_amount(row.cells[0].text) for row in rows) >= len(rows):
         worded = any(_WORD.search(cell.text) for cell in cells)

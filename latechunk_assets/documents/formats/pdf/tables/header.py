@@ -32,9 +32,11 @@ def count_header_lines(lines: list[Line], page: Page) -> int:
         labelled = places[0].start == 0
         all_named = len(named - {0}) >= len(columns) - 1
         if first_values is None:
-            is_body = all_named or (labelled and line.is_row and 0 in named)
+            mostly_named = 0 in named or 2 * len(named) > len(columns)
+            is_body = all_named or (labelled and line.is_row and mostly_named)
         else:
-            is_body = all_named and labelled and line.is_row and _is_worded(line)
+            plainer = 0 in named and all(cell.bold for cell in lines[0].cells)
+            is_body = (all_named or plainer) and labelled and line.is_row and _is_worded(line)
         if is_body and not _wraps(lines[0], lines[number - 1], line, page):
             break
         named.update(place.start for place in places if len(place) == 1)

@@ -13,7 +13,7 @@ from latechunk_assets.documents.formats.pdf.tables.cells import (
     rules_between,
     walls_at,
 )
-from latechunk_assets.documents.formats.pdf.tables.columns import Columns
+from latechunk_assets.documents.formats.pdf.tables.columns import Columns, is_grid
 
 _MAX_STEP = 4.5
 """In ems, between the lines of a table."""
@@ -123,7 +123,9 @@ def _end(lines: list[Line], first: int, page: Page) -> int:
         elif line.baseline - above.baseline > _MAX_STEP * min(line.size, above.size):
             break
         elif not line.is_row:
-            if _interrupts(line, columns, lines[number + 1 : number + 2]):
+            if _is_below_grid(line, rows[-2:], page) or _interrupts(
+                line, columns, [above, *lines[number + 1 : number + 2]]
+            ):
                 break
         elif has_amounts and _is_new_table(lines, rows, number, columns):
             break
@@ -141,12 +143,18 @@ def _shares_walls(above: Line, below: Line, page: Page) -> bool:
     return len({rule.at // 4 for rule in page.down if rule.start < top and bottom < rule.end}) > 2
 
 
-def _interrupts(line: Line, columns: Columns, following: list[Line]) -> bool:
+def _is_below_grid(line: Line, rows: list[Line], page: Page) -> bool:
+    return len(rows) > 1 and is_grid(rows, page) and not walls_at(page, line.cells[0])
+
+
+def _interrupts(line: Line, columns: Columns, neighbours: list[Line]) -> bool:
     """Whether a lone cell is running text or a heading, rather than a label."""
     text, left, right = line.cells[-1].text, line.cells[0].left, line.cells[-1].right
     if (len(line.cells) > 1 and left < columns.all[0].right) or CAPTION.match(text):
         return True
-    if following and line.size > 1.2 * following[0].size:
+    above, below = neighbours[0], neighbours[-1]
+    wraps = line.size == above.size and line.baseline - above.baseline < 1.3 * line.size
+    if line.size > 1.2 * below.size and not wraps:
         return True
     covered = columns.under(left, right)
     if len(covered) < 2 or covered.start > 0:

@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import pytest
 from pdf_pages import BOLD, LEFT, PROSE, RIGHT, Sheet, rows_of
@@ -103,12 +104,21 @@ def test_cells_of_prose_wrap_within_their_row(tmp_path, style, valign):
 
 
 @pytest.mark.parametrize("repeated", [0, 1])
-def test_a_long_table_has_its_header_on_every_page(tmp_path, repeated):
-    rows = [["Berth", "Length", "Fee"]] + [[f"Berth {n}", f"{n}.5", "80"] for n in range(130)]
+@pytest.mark.parametrize("values", [["12.5", "80"], ["Short", "Waived"]])
+def test_a_long_table_has_its_header_on_every_page(tmp_path, repeated, values):
+    boats = map("".join, product(["Sea", "Sun", "Sky", "Bay"], "abcdef", "uvwxy"))
+    rows = [["Berth", "Length", "Fee"]] + [[boat, *values] for boat in boats]
     document = typeset(tmp_path, Table(rows, 100, 22, repeatRows=repeated))
     assert len(document.tables) == len(document.page_starts) > 3
     assert {table.header for table in document.tables} == {"Berth | Length | Fee"}
     assert all(" | ".join(row) in document.text for row in rows)
+
+
+def test_a_caption_may_stand_below(sheet):
+    sheet.table(COSTS)
+    sheet.write(["Table 2: Costs of the harbour."], y=575)
+    sheet.write(LEFT + RIGHT, y=540)
+    assert sheet.read().tables[0].header == "Table 2: Costs of the harbour.\nItem | 2023 | 2024"
 
 
 def test_a_second_header_begins_a_second_table(sheet):

@@ -1,5 +1,6 @@
 """Turns pages of positioned text into a document, whether the text came from a file or from OCR."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,8 +15,11 @@ from latechunk_assets.documents.formats.pdf.page import Page
 from latechunk_assets.documents.formats.pdf.paragraphs import Line, join_lines
 from latechunk_assets.documents.formats.pdf.tables import TableSpan
 from latechunk_assets.documents.formats.pdf.tables.regions import CAPTION
+from latechunk_assets.documents.grid import row_line
 from latechunk_assets.documents.grid_headers import MAX_CAPTION_LENGTH
 from latechunk_assets.documents.titles import choose_title
+
+_CAPTION_BELOW = re.compile(r"(?i:tab\w*)\.? [\dIVX.-]*[\dIVX][.:] ")
 
 
 def assemble(
@@ -44,6 +48,8 @@ def assemble(
 
 def _add_table(builder: DocumentBuilder, table: TableSpan, continues: bool, below: str) -> None:
     earlier = builder.tables[-1].header if continues else ""
+    if continues and table.names_may_be_values and not earlier.endswith(row_line(table.names)):
+        table = replace(table, names=[], rows=[table.names, *table.rows])
     if table.names:
         header = [[table.common], table.names]
         builder.add_table(header + table.rows, header_rows=len(header), caption=below or None)
@@ -69,12 +75,14 @@ def _continues(lines: list[Line], earlier: int, later: int) -> bool:
 
 def _caption_below(lines: list[Line], table: int) -> str:
     """Papers put "Table 2: …" under the table. One that has a table under it is that one's."""
+    if any(CAPTION.match(line.text) for line in lines[max(table - 3, 0) : table]):
+        return ""
     paragraph: list[str] = []
-    for line in lines[table + 1 : table + 8]:
-        if line.span.is_table or line.page != lines[table].page:
+    for line in lines[table + 1 : table + 12]:
+        if line.page != lines[table].page or (paragraph and line.separator == PARAGRAPH):
+            if line.span.is_table and line.page == lines[table].page:
+                return ""
             break
-        if paragraph and line.separator == PARAGRAPH:
-            caption = "".join(paragraph).strip()
-            return caption[:MAX_CAPTION_LENGTH] if CAPTION.match(caption) else ""
         paragraph += (line.separator, line.text)
-    return ""
+    caption = "".join(paragraph).strip()
+    return caption[:MAX_CAPTION_LENGTH] if _CAPTION_BELOW.match(caption) else ""

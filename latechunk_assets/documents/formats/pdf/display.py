@@ -81,7 +81,8 @@ def is_form(page: list[Paragraph], body: float) -> bool:
     displayed = [
         above
         for above, below in pairwise(page)
-        if (above.span.bold or above.span.size >= LARGER * body)
+        if not above.span.is_table
+        and (above.span.bold or above.span.size >= LARGER * body)
         and len(above.text) < 2 * _MAX_LENGTH
         and len(below.text) < 100
         and not below.span.is_table

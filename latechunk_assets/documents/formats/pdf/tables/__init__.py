@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span, reads_leftwards
-from latechunk_assets.documents.formats.pdf.tables.cells import Line, lines_of
+from latechunk_assets.documents.formats.pdf.tables.cells import Line, is_figure, lines_of
 from latechunk_assets.documents.formats.pdf.tables.columns import (
     Columns,
     boxed,
@@ -37,6 +37,13 @@ class TableSpan(Span):
     @property
     def is_table(self) -> bool:
         return True
+
+    @property
+    def names_may_be_values(self) -> bool:
+        """Whether nothing sets the header apart, so that it may be a row of a continued table."""
+        if not self.names or self.bold or self.common:
+            return False
+        return [*map(is_figure, self.names)] == [*map(is_figure, self.rows[0])]
 
     @property
     def last_baseline(self) -> float:
@@ -87,6 +94,7 @@ def _table(lines: list[Line], page: Page) -> TableSpan:
         right,
         lines[0].baseline,
         body[0].size,
+        bold=any(line.cells[-1].bold for line in header),
         common=common,
         names=names,
         rows=rows,

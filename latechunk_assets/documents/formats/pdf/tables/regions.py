@@ -123,9 +123,8 @@ def _end(lines: list[Line], first: int, page: Page) -> int:
         elif line.baseline - above.baseline > _MAX_STEP * min(line.size, above.size):
             break
         elif not line.is_row:
-            if _is_below_grid(line, rows[-2:], page) or _interrupts(
-                line, columns, [above, *lines[number + 1 : number + 2]]
-            ):
+            below = lines[min(number + 1, len(lines) - 1)]
+            if _is_below_grid(line, rows[-2:], page) or _interrupts(line, above, below, columns):
                 break
         elif has_amounts and _is_new_table(lines, rows, number, columns):
             break
@@ -147,12 +146,11 @@ def _is_below_grid(line: Line, rows: list[Line], page: Page) -> bool:
     return len(rows) > 1 and is_grid(rows, page) and not walls_at(page, line.cells[0])
 
 
-def _interrupts(line: Line, columns: Columns, neighbours: list[Line]) -> bool:
+def _interrupts(line: Line, above: Line, below: Line, columns: Columns) -> bool:
     """Whether a lone cell is running text or a heading, rather than a label."""
     text, left, right = line.cells[-1].text, line.cells[0].left, line.cells[-1].right
     if (len(line.cells) > 1 and left < columns.all[0].right) or CAPTION.match(text):
         return True
-    above, below = neighbours[0], neighbours[-1]
     wraps = line.size == above.size and line.baseline - above.baseline < 1.3 * line.size
     if line.size > 1.2 * below.size and not wraps:
         return True

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from contextlib import contextmanager, suppress
 
 import httpx
@@ -28,10 +29,17 @@ NODES = """{ assetNodes { assetKey { path } isMaterializable isPartitioned parti
 BY_SHARD = """query($keys: [AssetKeyInput!]) { assetNodes(assetKeys: $keys) {
     assetKey { path } staleStatusByPartition } }"""
 LATEST = """query($keys: [AssetKeyInput!]!) { assetsLatestInfo(assetKeys: $keys) {
-    assetKey { path } latestMaterialization { runId timestamp } latestRun { runId status endTime } } }"""
+    assetKey { path } latestMaterialization { runId timestamp }
+    latestRun { runId status endTime } } }"""
 MADE = """query($key: AssetKeyInput!, $shards: [String!]) { assetNodeOrError(assetKey: $key) {
     ... on AssetNode { assetMaterializations(partitions: $shards, limit: 1) {
         tags { key value } METADATA } } } }""".replace("METADATA", METADATA)
+SCHEDULE = REPOSITORY | {"scheduleName": "scheduled_update"}
+ABOUT_THE_SCHEDULE = """query($it: ScheduleSelector!) { scheduleOrError(scheduleSelector: $it) {
+    ... on Schedule { cronSchedule executionTimezone scheduleState { status }
+        futureTicks(limit: 1) { results { timestamp } } } } }"""
+TICK = """mutation($it: ScheduleSelector!) { scheduleDryRun(selectorData: $it) {
+    ... on DryRunInstigationTick { evaluationResult { runRequests { tags { key value } } } } } }"""
 LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) {
     __typename ... on LaunchRunSuccess { run { runId } } ... on PythonError { message } } }"""
 
@@ -80,6 +88,19 @@ class Ui:
                 found.add(f"check {name}")
         return found
 
+    def until(self, condition):
+        """Asking is not cheap, and takes the processor from the runs that it waits for."""
+        return wait_for(lambda: condition() or time.sleep(1), 300)
+
+    def settle(self):
+        self.until(lambda: self.is_idle() and self.flaws() <= {"check files_are_readable"})
+        assert self.site.json("status")["up_to_date"]
+        assert self.agrees_with_status()
+
+    def currency(self):
+        result = self.checks()["up_to_date"]
+        return result["evaluation"]["description"] if result and result["evaluation"] else ""
+
     def agrees_with_status(self):
         status = self.site.json("status")
         expected = {"check files_are_readable"} if status["problems"] else set()
@@ -112,6 +133,15 @@ class Ui:
         reply = self.ask(LAUNCH, run={"selector": selector, "executionMetadata": metadata})
         assert reply["launchRun"]["__typename"] == "LaunchRunSuccess", reply
         return reply["launchRun"]["run"]["runId"]
+
+    def schedule(self):
+        return self.ask(ABOUT_THE_SCHEDULE, it=SCHEDULE)["scheduleOrError"]
+
+    def scheduled_run(self):
+        """The tags of the one run that a tick would ask for now."""
+        self.until(self.schedule)
+        [run] = self.ask(TICK, it=SCHEDULE)["scheduleDryRun"]["evaluationResult"]["runRequests"]
+        return {tag["key"]: tag["value"] for tag in run["tags"]}
 
     def materialize_all(self):
         assets = [name for name, node in self.nodes().items() if node["isMaterializable"]]

@@ -116,16 +116,17 @@ def vector_table(context: dg.AssetExecutionContext, latechunk: ProjectResource) 
 def catalog(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """The live generation: the documents, sections, chunks and settings that searches use."""
     project, tags = latechunk.stages.project, context.run.tags
-    before = project.generations.live()
     live = publish(
         latechunk.stages,
         allow_shrink=ALLOW_SHRINK_TAG in tags,
         end_rollback=tags.get(COMMAND_TAG) == "index",
     )
-    return Result(
-        metadata=catalog_figures(live) | _change_figures(published_changes(project, before, live)),
-        tags=catalog_stamp(Ledger.of_run(context), live),
-    )
+    figures = catalog_figures(live)
+    # Since the generation before, and not since this run began, which may have published nothing.
+    before = next((it for it in project.generations.all()[::-1] if it.number < live.number), None)
+    if before or live.number == 1:
+        figures |= _change_figures(published_changes(project, before, live))
+    return Result(metadata=figures, tags=catalog_stamp(Ledger.of_run(context), live))
 
 
 def usage_figures(usage: Usage, since: Usage) -> dict[str, int]:

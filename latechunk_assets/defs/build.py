@@ -10,7 +10,7 @@ from latechunk_assets.defs.exports import export_definitions
 from latechunk_assets.defs.followers import keep_evaluation_current
 from latechunk_assets.defs.jobs import EVALUATE, EXECUTOR, PLAN, UPDATE
 from latechunk_assets.defs.resources import ProjectResource
-from latechunk_assets.defs.schedules import update_schedule
+from latechunk_assets.defs.schedules import schedules
 from latechunk_assets.defs.sensors import keep_index_current
 from latechunk_assets.runtime.outlook import checking_period
 from latechunk_assets.runtime.shape import Shape
@@ -48,7 +48,7 @@ def build_guest_definitions(config_file: Path) -> dg.Definitions:
         asset_checks=dg.load_asset_checks_from_modules([asset_checks]),
         jobs=[UPDATE, PLAN, EVALUATE],
         sensors=[keep_index_current, keep_evaluation_current],
-        schedules=[update_schedule(shape.cron, on_workers=shape.on_workers)] if shape.cron else [],
+        schedules=schedules(shape),
         resources={"latechunk": ProjectResource(config_file=str(config_file.absolute()))},
     )
     return dg.Definitions.merge(index, export_definitions(shape.exports))

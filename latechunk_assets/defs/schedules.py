@@ -1,5 +1,7 @@
 """`automation.cron` as a Dagster schedule, in this machine's time zone."""
 
+from contextlib import suppress
+
 import dagster as dg
 from tzlocal import get_localzone_name
 
@@ -8,21 +10,33 @@ from latechunk_assets.defs.resources import ProjectResource
 from latechunk_assets.pipeline.plan import PUBLISHING, Run
 from latechunk_assets.runtime.handover import planning_run
 from latechunk_assets.runtime.outlook import Outlook
-from latechunk_assets.runtime.tags import register_shards, run_tags
+from latechunk_assets.runtime.shape import Shape
+from latechunk_assets.runtime.tags import SCHEDULE, register_shards, run_tags
 from latechunk_assets.runtime.verdicts import PAUSED
 from latechunk_assets.store.records import STAGES
 
-NAME = "scheduled_update"
+
+def schedules(shape: Shape) -> list[dg.ScheduleDefinition]:
+    """A cron that Dagster cannot read must not stop the rest. The sensor reports it."""
+    with suppress(dg.DagsterInvalidDefinitionError):
+        return [_schedule(shape.cron, on_workers=shape.on_workers)] if shape.cron else []
+    return []
 
 
-def update_schedule(cron: str, *, on_workers: bool) -> dg.ScheduleDefinition:
+def _time_zone() -> str:
+    with suppress(LookupError, ValueError):  # TZ may hold a rule in place of a name.
+        return get_localzone_name() or "UTC"
+    return "UTC"
+
+
+def _schedule(cron: str, *, on_workers: bool) -> dg.ScheduleDefinition:
     """On workers an update is many runs, so there the tick only plans it for the sensor."""
 
     @dg.schedule(
         cron,
-        name=NAME,
+        name=SCHEDULE,
         job=PLAN if on_workers else UPDATE,
-        execution_timezone=get_localzone_name() or "UTC",
+        execution_timezone=_time_zone(),
         default_status=dg.DefaultScheduleStatus.RUNNING,
         description="Updates the index on `automation.cron`.",
     )
@@ -32,7 +46,7 @@ def update_schedule(cron: str, *, on_workers: bool) -> dg.ScheduleDefinition:
         project = latechunk.open()
         waiting = dg.RunsFilter(
             statuses=[dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING],
-            tags={"dagster/schedule_name": NAME},
+            tags={"dagster/schedule_name": SCHEDULE},
         )
         if context.instance.get_runs_count(waiting):
             return dg.SkipReason("The last tick's update has yet to start.")

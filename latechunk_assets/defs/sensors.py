@@ -20,7 +20,7 @@ from latechunk_assets.runtime.handover import Handover, planning_run
 from latechunk_assets.runtime.home import Agreement
 from latechunk_assets.runtime.ledger import Ledger
 from latechunk_assets.runtime.liveness import is_busy
-from latechunk_assets.runtime.tags import INDEX_POOL, WORK_TAG, checks_of
+from latechunk_assets.runtime.tags import INDEX_POOL, SCHEDULE, WORK_TAG, checks_of
 from latechunk_assets.store.records import now
 
 SECONDS_BETWEEN_TICKS = 5
@@ -102,8 +102,23 @@ class _Tick:
         if seen is None:
             return None
         seen.tell(ledger := ledger_of(self._context))
-        verdicts.report_check(self._instance, verdicts.currency(seen.reasons))
+        verdicts.report_check(
+            self._instance, self._schedule_fault() or verdicts.currency(seen.reasons)
+        )
         return Handover(course=seen.course(ledger, may_update=may_update), seconds=seen.seconds)
+
+    def _schedule_fault(self) -> dg.AssetCheckResult | None:
+        assert self._context.repository_def
+        cron, schedules = (
+            self._project.settings.automation.cron,
+            self._context.repository_def.schedule_defs,
+        )
+        if cron is None or any((it.name, it.cron_schedule) == (SCHEDULE, cron) for it in schedules):
+            return None
+        return verdicts.fault(
+            f'Dagster has no schedule for "{cron}". Reload the definitions, and if none appears, '
+            "write automation.cron more plainly."
+        )
 
     def _next_round(self) -> Reply:
         assert self._context.repository_def

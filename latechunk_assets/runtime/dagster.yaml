@@ -18,6 +18,10 @@ compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
+# Or each run would print all its events on the terminal. The UI has them either way.
+python_logs:
+  python_log_level: INFO
+
 retention:
   sensor:
     purge_after_days: 1

@@ -21,8 +21,8 @@ from dagster._core.definitions.data_version import (
 )
 
 from latechunk_assets.fingerprint import fingerprint
+from latechunk_assets.runtime.tags import POOLS
 
-GROUPS = ("index", "evaluation", "export")
 Tags = dict[str, str]
 Metadata = Mapping[str, Any]
 _MADE = dg.DagsterEventType.ASSET_MATERIALIZATION
@@ -145,7 +145,8 @@ class Ledger:
     @cached_property
     def _unpartitioned(self) -> dict[dg.AssetKey, Entry]:
         """In one query, since each costs more than all that it returns."""
-        keys = [it.key for it in self._graph.asset_nodes if it.group_name in GROUPS]
+        ours = [it for it in self._graph.asset_nodes if set(POOLS).intersection(it.pools or ())]
+        keys = list({key for node in ours for key in (node.key, *node.parent_keys)})
         assets = (it.asset_entry for it in self.instance.get_asset_records(keys))
         return {
             it.asset_key: Entry.of(record)

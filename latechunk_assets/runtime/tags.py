@@ -10,6 +10,7 @@ from latechunk_assets.project import Project
 
 UPDATE_JOB, PLAN_JOB = "update_index", "plan_update"
 EVALUATE_JOB, EXPORT_JOB = "evaluate", "export_index"
+SCHEDULE = "scheduled_update"
 # A run's assets put it in a pool however it was launched, which a job's tags would not.
 POOLS = INDEX_POOL, EVALUATION_POOL, EXPORT_POOL = (
     "latechunk_index",

@@ -79,12 +79,12 @@ def currency(reasons: Sequence[str]) -> dg.AssetCheckResult:
     )
 
 
-def fault(error: Exception) -> dg.AssetCheckResult:
+def fault(cause: Exception | str) -> dg.AssetCheckResult:
     return dg.AssetCheckResult(
         asset_key=CATALOG,
         check_name="up_to_date",
         passed=False,
-        description=f"Updates have stopped: {error}",
+        description=f"Updates have stopped: {cause}",
     )
 
 

@@ -85,6 +85,13 @@ def test_the_catalogs_freshness_follows_the_schedule(site, cron, days):
     assert [it.cron_schedule for it in definitions.schedules or ()] == ([cron] if cron else [])
 
 
+def test_a_cron_that_dagster_cannot_read_is_a_visible_fault(site, daemon, ui):
+    site.set(automation={"cron": "0 3 LW * *"})
+    site.run("index")
+    daemon.tick()
+    assert "no schedule" in ui.currency()
+
+
 def test_an_index_that_never_changes_is_checked_daily_and_so_stays_fresh(site, daemon, let_pass):
     site.run("index")
     assert not daemon.tick()

@@ -2,16 +2,17 @@ import json
 import os
 import signal
 import subprocess
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from cluster import log_of, worker
+from dagster_ui import real_ui
 from services import free_ports
-from support import prose, wait_for
+from support import prose
 
 from latechunk_assets.defs import liveness
 from latechunk_assets.runtime.instance import open_instance
+from latechunk_assets.store.records import shard_of
 
 pytestmark = pytest.mark.distributed
 
@@ -76,21 +77,24 @@ def test_a_killed_workers_shard_goes_on_from_its_cached_batches(cluster, tmp_pat
     assert 0 < json.loads(reply)["tokens_encoded"] < alone.update()
 
 
-def test_the_daemon_sends_its_updates_to_the_workers(cluster, tmp_path):
+def test_on_workers_the_graph_says_what_status_says(cluster, tmp_path):
     cluster.write("a.txt", "Zebra.")
     machine = cluster.elsewhere(tmp_path / "a")
-    with worker(machine):
-        daemon = cluster.start("ui", "--port", *free_ports(1))
-        try:
-            wait_for(cluster.project.generations.live, 180)
-        finally:
-            daemon.send_signal(signal.SIGINT)
-            with suppress(subprocess.TimeoutExpired):
-                daemon.wait(30)
-            with suppress(ProcessLookupError):
-                os.killpg(daemon.pid, signal.SIGKILL)
-    assert cluster.found("zebra") == {"a.txt"}
-    assert "catalog" in log_of(machine)
+    with worker(machine), real_ui(cluster) as ui:
+        ui.until(cluster.project.generations.live)
+        ui.settle()
+        assert cluster.found("zebra") == {"a.txt"}
+        assert "catalog" in log_of(machine)
+
+        cluster.write("b.txt", "Yak.")
+        cluster.set(automation={"cron": "0 3 1 1 *"})
+        ui.until(lambda: "1 added: b.txt" in ui.currency())
+        assert ui.flaws() == {f"raw_documents {shard_of('b.txt', 3)} STALE", "check up_to_date"}
+
+        ui.launch("plan_update", ui.scheduled_run())
+        ui.settle()
+        assert ui.figures("catalog")["changes"] == "1 added: b.txt"
+        assert ui.figures("token_spans", shard_of("b.txt", 3))["dagster/partition_row_count"]
 
 
 def test_a_missing_worker_or_server_is_named(cluster, monkeypatch):

@@ -38,7 +38,8 @@ SCHEDULE = REPOSITORY | {"scheduleName": "scheduled_update"}
 ABOUT_THE_SCHEDULE = """query($it: ScheduleSelector!) { scheduleOrError(scheduleSelector: $it) {
     ... on Schedule { cronSchedule executionTimezone scheduleState { status }
         futureTicks(limit: 1) { results { timestamp } } } } }"""
-TICK = """mutation($it: ScheduleSelector!) { scheduleDryRun(selectorData: $it) {
+TICK = """mutation($it: ScheduleSelector!, $now: Float) {
+    scheduleDryRun(selectorData: $it, timestamp: $now) {
     ... on DryRunInstigationTick { evaluationResult { runRequests { tags { key value } } } } } }"""
 LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) {
     __typename ... on LaunchRunSuccess { run { runId } } ... on PythonError { message } } }"""
@@ -140,7 +141,8 @@ class Ui:
     def scheduled_run(self):
         """The tags of the one run that a tick would ask for now."""
         self.until(self.schedule)
-        [run] = self.ask(TICK, it=SCHEDULE)["scheduleDryRun"]["evaluationResult"]["runRequests"]
+        tick = self.ask(TICK, it=SCHEDULE, now=time.time())["scheduleDryRun"]
+        [run] = tick["evaluationResult"]["runRequests"]
         return {tag["key"]: tag["value"] for tag in run["tags"]}
 
     def materialize_all(self):

@@ -109,10 +109,8 @@ class _Tick:
 
     def _schedule_fault(self) -> dg.AssetCheckResult | None:
         assert self._context.repository_def
-        cron, schedules = (
-            self._project.settings.automation.cron,
-            self._context.repository_def.schedule_defs,
-        )
+        cron = self._project.settings.automation.cron
+        schedules = self._context.repository_def.schedule_defs
         if cron is None or any((it.name, it.cron_schedule) == (SCHEDULE, cron) for it in schedules):
             return None
         return verdicts.fault(
@@ -136,9 +134,8 @@ class _Tick:
     def _has_failed(self) -> bool:
         """An update that has failed does not wait for the schedule's next tick."""
         last = self._instance.get_runs(dg.RunsFilter(tags={WORK_TAG: UPDATE.name}), limit=1)
-        return any(
-            run.is_failure for run in [*last, *self._memory.course.last_round(self._instance)]
-        )
+        last_round = self._memory.course.last_round(self._instance)
+        return any(run.is_failure for run in [*last, *last_round])
 
     def _is_time_to_look(self) -> bool:
         memory = self._memory
@@ -152,9 +149,8 @@ class _Tick:
 
     def _rest(self, seconds_looking: float) -> None:
         project, memory, pause = self._project, self._memory, timedelta()
-        if any(
-            isinstance(it, S3Url) for it in (project.settings.source.path, project.state.location)
-        ):
+        places = project.settings.source.path, project.state.location
+        if any(isinstance(place, S3Url) for place in places):
             pause = SCHEDULED_BUCKET_PAUSE if project.settings.automation.cron else BUCKET_PAUSE
         memory.is_slow = seconds_looking >= outlook.SECONDS_IN_A_TICK
         if memory.is_slow:

@@ -1,4 +1,5 @@
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 import dagster as dg
 import pytest
@@ -20,7 +21,7 @@ class Daemon:
 
     def __init__(self, site):
         self.site, self._cursors = site, {}
-        self._home = home_of(site.project)
+        self._home, self._running = home_of(site.project), ExitStack()
 
     @contextmanager
     def instance(self):
@@ -44,7 +45,6 @@ class Daemon:
                     instigator = definitions.resolve_sensor_def(name)
                     result = instigator.evaluate_tick(context)
                 self._cursors[name] = result.cursor
-        self.said = result.skip_message
         return [
             run.with_replaced_attrs(job_name=run.job_name or instigator.job_name)
             for run in result.run_requests
@@ -78,20 +78,27 @@ class Daemon:
         return self.run("__ASSET_JOB", every_shard(self.site), assets)
 
     def ask(self, query, **variables):
-        with (
-            self.instance() as instance,
-            WorkspaceProcessContext(instance, InProcessTestWorkspaceLoadTarget(CODE)) as workspace,
-        ):
-            return execute_dagster_graphql(
-                workspace.create_request_context(), query, variables
-            ).data
+        context = self._workspace.create_request_context()
+        return execute_dagster_graphql(context, query, variables).data
+
+    def stop(self):
+        self._running.close()
+        vars(self).pop("_workspace", None)
+
+    @cached_property
+    def _workspace(self):
+        instance = self._running.enter_context(self.instance())
+        workspace = WorkspaceProcessContext(instance, InProcessTestWorkspaceLoadTarget(CODE))
+        return self._running.enter_context(workspace)
 
 
 @pytest.fixture
 def daemon(site):
     site.write("a.txt", "Zebra.")
     prepare_home(site.project)
-    return Daemon(site)
+    daemon = Daemon(site)
+    yield daemon
+    daemon.stop()
 
 
 @pytest.fixture

@@ -101,6 +101,7 @@ def test_the_record_mends_itself_and_encodes_nothing(site, daemon, ui, by):
     assert {"raw_documents FAILED", "catalog FAILED"} <= ui.flaws()
     mend()
 
+    daemon.stop()
     shutil.rmtree(site.state / "dagster/history")
     assert "catalog MISSING" in ui.flaws()
     mend()

@@ -125,6 +125,8 @@ class ChunkTable:
     def _selected(
         self, search: Callable[[bool], Any], column: str, count: int, selection: Selection
     ) -> Scores:
+        if not selection.share:
+            return {}
         if selection.share == 1:
             return self._run(search(False), column, count)
         if selection.share >= BROAD:

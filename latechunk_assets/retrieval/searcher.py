@@ -10,7 +10,7 @@ from latechunk_assets.encoding.encoded import Query
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.project import Project
 from latechunk_assets.retrieval.chunk_table import ChunkTable
-from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
+from latechunk_assets.retrieval.copies import Copies, groups_of_copies
 from latechunk_assets.retrieval.directory import Directory
 from latechunk_assets.retrieval.hits import CHUNK_COLUMNS, Hit, Hits, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions, checked_query
@@ -23,7 +23,8 @@ from latechunk_assets.store.tables import Row
 QUERIES_AT_ONCE = 256
 FILTERS_KEPT = 16
 
-Copies = dict[str, tuple[str, ...]]
+Others = dict[str, tuple[str, ...]]
+"""The copies that each of some documents stands for."""
 
 
 class Searcher:
@@ -37,6 +38,7 @@ class Searcher:
         self.embedder = Embedder(project.state, self.generation.recipe.model, self._settings.model)
         self.directory = Directory(project.state, self.generation)
         self._opening = threading.Lock()
+        self._copies = lru_cache(FILTERS_KEPT)(self._copies_among)
         self._view = lru_cache(FILTERS_KEPT)(self._view_of)
 
     def search(
@@ -54,13 +56,15 @@ class Searcher:
             if options.mode == "dense":
                 raise LatechunkError(f"{notes[0]} A dense search has to wait.")
             way, rerank = "keyword", False
-        with self._opening:
-            ranker, copies = self._view(self.directory.allowed(options))
-        if not ranker.selection.share:
+        allowed = self.directory.allowed(options)
+        if allowed == frozenset() or not self.generation.chunks:
             yield from (Hits(notes=notes) for _ in queries)
             return
         rerank_by = self._settings if rerank else None
         for query in queries if way == "keyword" else self._embedded(queries):
+            with self._opening:
+                text = query if isinstance(query, str) else query.text
+                ranker, copies = self._view(allowed, self._copies(allowed).telling_words(text))
             found = search_table(ranker, query, way, options.k, rerank_by=rerank_by)
             hits = (self._hit(row, copies, options.neighbours) for row in found.rows)
             yield Hits(hits, weak=found.weak, notes=notes)
@@ -73,9 +77,14 @@ class Searcher:
     def _groups_of_copies(self) -> list[list[str]]:
         return groups_of_copies(self._project.state, self.generation)
 
-    def _view_of(self, allowed: frozenset[str] | None) -> tuple[Ranker, Copies]:
+    def _copies_among(self, allowed: frozenset[str] | None) -> Copies:
+        return Copies(self._groups_of_copies, allowed)
+
+    def _view_of(
+        self, allowed: frozenset[str] | None, words: frozenset[str]
+    ) -> tuple[Ranker, Others]:
         """The index as a filter leaves it, with each group of copies as one document."""
-        copies = copies_among(self._groups_of_copies, allowed)
+        copies = self._copies(allowed).standing_for(words)
         selection = self._table.select(allowed, {it for own in copies.values() for it in own})
         return Ranker(self._table, selection, self.generation.recipe.embedding.dimensions), copies
 
@@ -86,7 +95,7 @@ class Searcher:
             embedded = iter(self.embedder.queries(texts) if texts else ())
             yield from (next(embedded) if isinstance(it, str) else it for it in batch)
 
-    def _hit(self, row: Row, copies: Copies, neighbours: int) -> Hit:
+    def _hit(self, row: Row, copies: Others, neighbours: int) -> Hit:
         number, described = row["number"], self.directory.describe(row["doc_id"])
         document = self._table.document_around(number)
         before = range(max(number - neighbours, document.start), number)

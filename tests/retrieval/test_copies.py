@@ -29,3 +29,9 @@ def test_copies_are_one_hit_and_a_shared_clause_is_two(drive, mode):
 def test_only_copies_that_the_filter_allows_are_shown_or_named(drive, mode):
     hits = drive.search(CLAUSE, mode, paths=["backup/00[78]/"])
     assert {(hit.doc_id, *hit.copies) for hit in hits} == {tuple(COPIES[7:9])}
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "keyword"])
+def test_a_query_that_names_a_copy_gets_that_one(drive, mode):
+    hit = drive.search("zebra in backup 042", mode)[0]
+    assert (hit.doc_id, len(hit.copies), hit.copies[0]) == (COPIES[42], len(COPIES), "a.txt")

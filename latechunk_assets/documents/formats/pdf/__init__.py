@@ -17,9 +17,10 @@ from latechunk_assets.documents.formats.pdf.drawings import Drawings, read_drawi
 from latechunk_assets.documents.formats.pdf.fields import with_fields
 from latechunk_assets.documents.formats.pdf.legibility import Defect, is_scan, legible_runs
 from latechunk_assets.documents.formats.pdf.outline import read_outline
-from latechunk_assets.documents.formats.pdf.page import Page, rows_of
+from latechunk_assets.documents.formats.pdf.page import Page
 from latechunk_assets.documents.formats.pdf.scans import omissions, recover
 from latechunk_assets.documents.formats.pdf.spans import set_page
+from latechunk_assets.documents.formats.pdf.tables.cells import may_hold_table
 from latechunk_assets.documents.limits import MAX_PAGES, UnreadableFile, enforce
 from latechunk_assets.documents.properties import properties
 from latechunk_assets.documents.titles import choose_title
@@ -73,7 +74,7 @@ def _read_page(source: pdfium.PdfPage) -> tuple[Page, Defect | None]:
         runs, defect = legible_runs(characters)
         page, frame = set_page(characters, runs)
     # Going through a page's objects takes a while, and plain prose has no use for them.
-    is_prose = len(page.spans) > 20 and sum(len(row) > 1 for row in rows_of(page.spans)) < 2
+    is_prose = len(page.spans) > 20 and not may_hold_table(page)
     drawings = Drawings() if is_prose else read_drawings(source, frame)
     if not defect and is_scan(source, page, drawings):
         defect = Defect.SCAN

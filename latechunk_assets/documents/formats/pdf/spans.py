@@ -97,6 +97,11 @@ def _groups(text: str, runs: list[Run]) -> Iterator[list[Run]]:
         return
     main, left, right = runs[0], runs[0].left, runs[0].right
     for run in runs:
+        alike = (run.baseline, run.size, run.turns) == (main.baseline, main.size, main.turns)
+        if alike and group and 0 <= run.left - right < run.size:
+            group.append(run)  # The next word, which nearly every run is.
+            right = run.right
+            continue
         if run.slanted:
             joins = main.slanted and not (group and "\n" in text[group[-1].end : run.start])
         else:
@@ -124,7 +129,7 @@ def _with_stray_scripts(groups: list[list[Run]]) -> list[list[Run]]:
     moved = set()
     for group in groups:
         mark = group[0]
-        if mark.slanted or sum(len(run.text) for run in group) > 8:
+        if mark.slanted or group[-1].end - mark.start > 8:
             continue
         start = bisect_right(baselines, mark.baseline + 0.15 * mark.size)
         for host in hosts[start : bisect_right(baselines, mark.baseline + mark.size)][:_MAX_HOSTS]:
@@ -151,7 +156,9 @@ def _shares_line(main: Run, run: Run) -> bool:
 
 def _span(characters: Characters, runs: list[Run], overprinted: set[int]) -> Span | None:
     main = _main(runs)
-    scripts = [_script(run, main) for run in runs]
+    scripts = [
+        Script.PLAIN if run.baseline == main.baseline else _script(run, main) for run in runs
+    ]
     words = _words(characters, runs, scripts)
     if not words:
         return None
@@ -211,7 +218,7 @@ def _main(runs: list[Run]) -> Run:
 
 def _script(run: Run, main: Run) -> Script:
     rise = (main.baseline - run.baseline) / main.size
-    if not rise or run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”":
+    if run.slanted or run.size > main.size or run.text in "•·▪◦'’\"”":
         return Script.PLAIN
     smaller = run.size < 0.9 * main.size
     if rise > (0.15 if smaller else 0.28):

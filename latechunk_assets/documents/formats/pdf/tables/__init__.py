@@ -8,7 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from latechunk_assets.documents.formats.pdf.page import Page, Span, reads_leftwards
-from latechunk_assets.documents.formats.pdf.tables.cells import Line, is_figure, lines_of
+from latechunk_assets.documents.formats.pdf.tables.cells import (
+    Line,
+    is_figure,
+    lines_of,
+    may_hold_table,
+)
 from latechunk_assets.documents.formats.pdf.tables.columns import (
     Columns,
     boxed,
@@ -52,6 +57,8 @@ class TableSpan(Span):
 
 def with_tables(page: Page) -> list[Span]:
     """The page's spans, with each table where the first of its cells was drawn."""
+    if not may_hold_table(page):
+        return page.spans
     drawn = {id(span): number for number, span in enumerate(page.spans)}
     spans: list[Span | None] = list(page.spans)
     for lines in _found(without_columns_of_prose(page), drawn, page):

@@ -65,6 +65,12 @@ def is_amount(text: str) -> bool:
     return is_figure(text) and not _YEAR.fullmatch(text)
 
 
+def may_hold_table(page: Page) -> bool:
+    """A quick look, which spares a page of prose the search for rules and cells."""
+    rows = (Line([cut(span, [])[0] for span in row], row) for row in rows_of(page.spans) if row[1:])
+    return bool(page.down) or sum(line.is_row for line in rows) > 1
+
+
 def lines_of(spans: list[Span], page: Page) -> list[Line]:
     lines = []
     for row in rows_of(spans):
@@ -90,7 +96,8 @@ def rules_between(page: Page, upper: Span, lower: Span) -> list[Rule]:
 def cut(span: Span, places: list[int]) -> list[Span]:
     """A span in pieces, each of which begins at one of these words."""
     if not places:
-        return [replace(span, text=span.text.strip())]
+        text = span.text.strip()
+        return [Span(text, span.left, span.right, span.baseline, span.size, span.bold, span.words)]
     groups = (span.words[start:end] for start, end in pairwise([0, *places, len(span.words)]))
     return [
         replace(

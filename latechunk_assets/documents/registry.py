@@ -38,7 +38,7 @@ _BUILT_IN = {
     ("md", "markdown"): Reader(_ours("markdown"), "markdown-2", MAX_TEXT_LENGTH),
     ("jsonl", "ndjson"): Reader(_ours("jsonl"), "jsonl-2", None, isolated=False, holds_many=True),
     ("html", "htm", "xhtml"): Reader(_ours("html"), "html-2", MAX_TEXT_LENGTH),
-    ("pdf",): Reader(_ours("pdf"), "pdf-3", uses_ocr=True),
+    ("pdf",): Reader(_ours("pdf"), "pdf-4", uses_ocr=True),
     ("png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp"): Reader(
         _ours("image"), "image-1", on_request=True, uses_ocr=True
     ),

@@ -28,7 +28,7 @@ class Passage:
     text: str
     tokens: int = 1
     copies: tuple[str, ...] = ()
-    """As a hit: the other documents with the same text, for which it stands too."""
+    """As a hit: the documents with the same text, for which it stands too."""
 
     @property
     def doc_ids(self) -> tuple[str, ...]:

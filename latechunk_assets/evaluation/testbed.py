@@ -16,7 +16,7 @@ from latechunk_assets.evaluation.systems import Setup
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
-from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
+from latechunk_assets.retrieval.copies import Copies, groups_of_copies
 from latechunk_assets.store.document_rows import (
     ChunkedDocument,
     generation_documents,
@@ -78,8 +78,9 @@ class Testbed:
 
     @cached_property
     def copies(self) -> Mapping[str, tuple[str, ...]]:
-        """For each document that a search shows in place of others, those others."""
-        return copies_among(groups_of_copies(self.project.state, self.generation), self.doc_ids)
+        """For each document that a search usually shows in place of others, those others."""
+        groups = groups_of_copies(self.project.state, self.generation)
+        return Copies(groups, self.doc_ids).standing_for(frozenset())
 
     @cached_property
     def queries(self) -> dict[str, Query]:

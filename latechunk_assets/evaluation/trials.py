@@ -43,9 +43,11 @@ class TrialIndex:
         self, testbed: Testbed, documents: Sequence[ChunkedDocument], search: Search
     ) -> None:
         self._testbed, self._search = testbed, search
+        # A query that names another copy is shown that one, which then stands for the rest.
+        groups = [(first, *others) for first, others in testbed.copies.items()]
+        copies = {doc_id: group for group in groups for doc_id in group}
         self._passages = {
-            it.chunk_id: replace(it, copies=testbed.copies.get(it.doc_id, ()))
-            for it in passages(documents)
+            it.chunk_id: replace(it, copies=copies.get(it.doc_id, ())) for it in passages(documents)
         }
         # Even of the smallest chunks, a ranking must hold all the tokens that coverage counts.
         tokens = median(it.tokens for it in self._passages.values()) if self._passages else 1

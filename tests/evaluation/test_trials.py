@@ -86,7 +86,9 @@ def test_a_label_on_any_copy_is_found_by_every_system(site):
     for name in ("a.txt", "copy of a.txt", "second copy of a.txt"):
         site.write(name, "The code is marker.")
 
-    evaluation = evaluate(bed(site, "code,copy of a.txt,marker"), ["bm25", "late", "fused"])
+    trial = bed(site, "code,copy of a.txt,marker", "second code,a.txt,marker")
+
+    evaluation = evaluate(trial, ["bm25", "late", "fused"])
 
     assert set(ndcg(evaluation).values()) == {1}
 

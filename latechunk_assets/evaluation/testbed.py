@@ -80,7 +80,7 @@ class Testbed:
     def copies(self) -> Mapping[str, tuple[str, ...]]:
         """For each document that a search usually shows in place of others, those others."""
         groups = groups_of_copies(self.project.state, self.generation)
-        return Copies(groups, self.doc_ids).standing_for(frozenset())
+        return Copies(groups, self.doc_ids).standing_for()
 
     @cached_property
     def queries(self) -> dict[str, Query]:

@@ -39,7 +39,7 @@ class Copies:
         """Those that may ask for another copy than the first, by its name or its folder."""
         return frozenset(self._telling & terms(searchable(query)))
 
-    def standing_for(self, words: frozenset[str]) -> dict[str, tuple[str, ...]]:
+    def standing_for(self, words: frozenset[str] = frozenset()) -> dict[str, tuple[str, ...]]:
         """For the document of each group whose name has most of these words, the other ones."""
         chosen = (max(it, key=lambda id_: len(self._names[id_] & words)) for it in self._groups)
         pairs = zip(chosen, self._groups, strict=True)

@@ -13,7 +13,7 @@ import numpy as np
 from latechunk_assets.arrays import Floats, unit_length
 from latechunk_assets.errors import UsageError
 from latechunk_assets.evaluation.testbed import Testbed
-from latechunk_assets.retrieval.copies import copies_among, groups_of_copies
+from latechunk_assets.retrieval.copies import Copies, groups_of_copies
 from latechunk_assets.retrieval.hits import Hit, StoredChunk
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.snapshot import Snapshot, stored_chunk
@@ -53,7 +53,7 @@ class Baseline:
         allowed = set(snapshot.doc_ids(options)) - self._empty
         compared, embedded = self._doc_ids & allowed, snapshot.embed(query)
         [hits] = snapshot.search([embedded], replace(options, doc_ids=compared))
-        shown = compared.difference(*copies_among(self._copies, compared).values())
+        shown = compared.difference(*Copies(self._copies, compared).standing_for().values())
         scores = self._vectors @ snapshot.vector(embedded)
         ranked = (int(it) for it in np.argsort(-scores, kind="stable"))
         best = islice((it for it in ranked if self._chunks[it].doc_id in shown), options.k)

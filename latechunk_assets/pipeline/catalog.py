@@ -1,5 +1,7 @@
 """Publishing: draft a generation from the shards, check it, and commit it."""
 
+from collections.abc import Callable
+
 from latechunk_assets.errors import LatechunkError
 from latechunk_assets.pipeline.invariants import Inspection, Verdict
 from latechunk_assets.pipeline.stages import Stages
@@ -8,7 +10,7 @@ from latechunk_assets.project import Project
 from latechunk_assets.store import lance_files
 from latechunk_assets.store.healing import clear_damage
 from latechunk_assets.store.lance_table import index_copies
-from latechunk_assets.store.records import Generation, VectorVersion, is_due, now
+from latechunk_assets.store.records import Generation, Shard, VectorVersion, is_due, now
 from latechunk_assets.store.retention import prune
 
 MANY_DOCUMENTS = 10
@@ -29,17 +31,10 @@ def is_current(project: Project, generation: Generation | None, content: str) ->
 def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generation:
     """Write and tag the vector table for the shards as they are. Readers see none of it yet."""
     project = stages.project
-    draft = Generation(
-        number=0,
-        created_at=now(),
-        run_id=stages.run_id,
-        recipe=project.recipe,
-        shards={shard: stages.finished(shard) for shard in project.shards},
-        vectors=_next_version(project),
-    )
+    draft = new_draft(stages, stages.finished, _next_version(project))
+    if not allow_shrink:
+        _refuse_sudden_loss(project, draft)
     live = project.generations.live()
-    if live and not allow_shrink:
-        _refuse_sudden_loss(project, live, draft)
     for ready in (live, project.receipts.draft()):
         if ready and is_current(project, ready, draft.content):
             draft = draft.model_copy(update={"vectors": ready.vectors})
@@ -49,6 +44,19 @@ def draft_generation(stages: Stages, *, allow_shrink: bool = False) -> Generatio
     project.receipts.save_draft(draft)
     stages.draft = draft
     return draft
+
+
+def new_draft(
+    stages: Stages, shard_named: Callable[[str], Shard], vectors: VectorVersion
+) -> Generation:
+    return Generation(
+        number=0,
+        created_at=now(),
+        run_id=stages.run_id,
+        recipe=stages.project.recipe,
+        shards={name: shard_named(name) for name in stages.project.shards},
+        vectors=vectors,
+    )
 
 
 def with_table(stages: Stages, draft: Generation) -> Generation:
@@ -129,14 +137,16 @@ def _require_checked(stages: Stages, draft: Generation) -> None:
         raise LatechunkError("Files of the update were lost meanwhile. Run `latechunk index`.")
 
 
-def _refuse_sudden_loss(project: Project, live: Generation, draft: Generation) -> None:
-    if live.documents >= MANY_DOCUMENTS and draft.documents < live.documents / 2:
+def _refuse_sudden_loss(project: Project, draft: Generation) -> None:
+    """Compared with the newest generation, even if its files are damaged."""
+    before = sum(newest.documents for newest in project.generations.all()[-1:])
+    if before >= MANY_DOCUMENTS and draft.documents < before / 2:
         cause = "Is a drive not mounted?"
         if problem := next((it for it in draft.problems if not it.stale), None):
             cause = f"Could not read {problem.path}: {problem.cause}."
         raise LatechunkError(
             f"{project.settings.source.path} now has {draft.documents:,} documents, and the index "
-            f"has {live.documents:,}. {cause} If they are really gone, run "
+            f"has {before:,}. {cause} If they are really gone, run "
             "`latechunk index --allow-shrink`."
         )
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
-from latechunk_assets.pipeline.catalog import is_current, with_table
+from latechunk_assets.pipeline.catalog import is_current, new_draft, with_table
 from latechunk_assets.pipeline.invariants import Inspection, span_coverage, stores_agree
 from latechunk_assets.pipeline.stages import Stages
 from latechunk_assets.pipeline.vector_table import new_table
-from latechunk_assets.store.records import Generation, now
 
 # Fewer are encoded within seconds.
 CHUNKS_WORTH_A_PREVIEW = 200
@@ -19,14 +18,8 @@ def publish_preview(stages: Stages, shards: Collection[str]) -> None:
     is_left_to_another = project.settings.workers.enabled and project.shards[0] not in shards
     if is_left_to_another or project.generations.numbers():
         return
-    draft = Generation(
-        number=0,
-        created_at=now(),
-        run_id=stages.run_id,
-        recipe=project.recipe,
-        shards={shard: stages.chunked(shard) for shard in project.shards},
-        vectors=new_table(project).model_copy(update={"keywords_only": True}),
-    )
+    table = new_table(project).model_copy(update={"keywords_only": True})
+    draft = new_draft(stages, stages.chunked, table)
     earlier = previews.get()
     if is_current(project, earlier, draft.content):
         return

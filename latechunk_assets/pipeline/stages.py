@@ -16,16 +16,8 @@ from latechunk_assets.pipeline.token_spans import span_rows
 from latechunk_assets.progress import progress
 from latechunk_assets.project import Project
 from latechunk_assets.store import tables
-from latechunk_assets.store.document_rows import (
-    versions,
-)
-from latechunk_assets.store.records import (
-    Generation,
-    RawReceipt,
-    Receipt,
-    Shard,
-    Stage,
-)
+from latechunk_assets.store.document_rows import versions
+from latechunk_assets.store.records import Generation, RawReceipt, Receipt, Shard, Stage
 from latechunk_assets.store.tables import Row
 
 

@@ -132,8 +132,10 @@ def sql(query: str, as_json: bool) -> None:
 def doctor(as_json: bool) -> None:
     """Check the stores against each other, and say how to mend them."""
     from latechunk_assets.pipeline.diagnosis import diagnose
+    from latechunk_assets.runtime.home import damaged_databases, home_of
 
-    findings = diagnose(open_project())
+    project = open_project()
+    findings = diagnose(project, damaged_databases(home_of(project)))
     if as_json:
         say_json([asdict(finding) for finding in findings])
     else:

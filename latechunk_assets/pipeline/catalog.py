@@ -149,8 +149,3 @@ def _refuse_sudden_loss(project: Project, draft: Generation) -> None:
             f"has {before:,}. {cause} If they are really gone, run "
             "`latechunk index --allow-shrink`."
         )
-
-
-def reject_draft(project: Project, draft: Generation) -> None:
-    condemned = draft.vectors.model_copy(update={"purge_at": now()})
-    project.receipts.save_draft(draft.model_copy(update={"vectors": condemned}))

@@ -1,6 +1,8 @@
 """Whether the stores are sound."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -21,11 +23,12 @@ class Finding:
     remedy: str
 
 
-def diagnose(project: Project) -> list[Finding]:
+def diagnose(project: Project, damaged_elsewhere: Iterable[Path] = ()) -> list[Finding]:
     """Check the whole of the live generation, as far as its files can be read."""
     generations, state = project.generations, project.state
     generation = generations.require_live()
     lost = [f"{state.path(it)} is missing or damaged" for it in generations.lost_files(generation)]
+    lost += [f"{file} is damaged" for file in damaged_elsewhere]
     if faults := lost + damage_found(state):
         return [Finding("catalog_files", faults, "Run `latechunk index`, which mends this.")]
     # Loading a record that is whole, but wrong, raises an error that names it.

@@ -73,9 +73,6 @@ class Stages:
 
         return self._refresh("token_spans", shard, raw, tables.CHUNKS, compute)
 
-    def late_chunked_vectors(self, shards: list[str]) -> list[Receipt]:
-        return list(self.embed_shards(shards))
-
     def embed_shards(self, shards: list[str]) -> Iterator[Receipt]:
         """`late_chunked_vectors` for several shards, so that one bar can tell the time left."""
         raws = {shard: self._last_read(shard) for shard in shards}

@@ -1,7 +1,7 @@
 """The small records that say what each stage has made, and what a generation consists of."""
 
 import zlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -112,6 +112,10 @@ class VectorVersion(Frozen):
     """True of a preview, whose table has no vectors."""
     sizes: dict[str, int] = Field(default_factory=dict)
     """Of every file that the table had when this version was written."""
+
+    def is_overdue(self, keep: timedelta) -> bool:
+        """Whether its deleted text should have left the disk by now, had anything been running."""
+        return self.purge_at is not None and is_due(self.purge_at + keep)
 
 
 class Generation(Frozen):

@@ -60,7 +60,14 @@ def expired_generations(generations: list[Generation], keep: timedelta) -> list[
         generation
         for generation, successor in pairwise(generations)
         if now() - successor.created_at >= (min(keep, IN_USE) if generation in surplus else keep)
+        or (generation.vectors.is_overdue(keep) and _is_rewritten_as(generation, successor))
     ]
+
+
+def _is_rewritten_as(generation: Generation, successor: Generation) -> bool:
+    """Then no rollback needs it."""
+    is_same = (generation.recipe, generation.content) == (successor.recipe, successor.content)
+    return is_same and generation.vectors.table != successor.vectors.table
 
 
 def _belongings(generation: Generation) -> set[str]:

@@ -55,6 +55,8 @@ def site(history):
     site, copy, _ = history
     shutil.rmtree(site.state)
     shutil.copytree(copy, site.state)
+    if (site.docs / "changing.txt").read_text() != "Zebra 3.":
+        site.write("changing.txt", "Zebra 3.")
     return site
 
 
@@ -113,15 +115,20 @@ def test_damage_outside_the_generations_disturbs_no_search(site, part):
 
 
 @pytest.mark.parametrize("share", [0, 0.5])
-def test_all_files_of_the_last_update(site, added, share):
-    rewritten = (it for it in state_files(site) if it.startswith(("receipts", "draft")))
-    cut(site, added[2].union(rewritten, matching(state_files(site), "_hint")), share)
-    assert "generation 2 answers" in site.run("search", "zebra").stderr
-    assert "generation 2 answers" in site.run("status").stderr
+def test_all_files_of_the_last_update_with_dagsters_own(site, share):
+    def times():
+        return {it: it.stat().st_mtime_ns for it in site.state.rglob("*") if it.is_file()}
+
+    before = times()
+    site.write("changing.txt", "Zebra 4.")
+    site.run("index")
+    cut(site, [file for file, time in times().items() if time != before.get(file)], share)
+    assert "generation 3 answers" in site.run("search", "zebra").stderr
+    assert "generation 3 answers" in site.run("status").stderr
     site.run("doctor", status=1)
-    assert site.json("index")["generation"] == 4
+    assert site.json("index")["generation"] == 5
     site.run("doctor")
-    assert edition(site) == (["Zebra 3."], "")
+    assert edition(site) == (["Zebra 4."], "")
 
 
 def test_files_of_an_update_that_was_never_committed(site, added):
@@ -156,7 +163,7 @@ def test_a_damaged_pin_does_not_move_a_hub_model(tmp_path, monkeypatch):
     assert [site.project.recipe.model.revision] == asked
 
 
-def test_what_a_commit_rests_on_is_flushed_before_it(site, tmp_path, tiny_model, monkeypatch):
+def test_what_a_commit_rests_on_is_flushed_before_it(tmp_path, tiny_model, monkeypatch):
     site, before, after = Site(tmp_path, tiny_model), set(), set()
     site.write("a.txt", "Zebra.")
 

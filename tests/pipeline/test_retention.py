@@ -53,6 +53,20 @@ def test_it_leaves_also_between_scheduled_updates(with_secret, let_pass):
     assert with_secret.found("zebra") == set()
 
 
+@pytest.mark.parametrize("has_news", [False, True])
+def test_without_a_daemon_it_leaves_at_the_next_weeks_index(with_secret, let_pass, has_news):
+    (with_secret.docs / "secret.md").unlink()
+    with_secret.update()
+    let_pass(days=7)
+    if has_news:
+        with_secret.write("news.txt", "Zebra.")
+    assert with_secret.json("index")["documents"]["added"] == has_news
+    assert not is_on_disk(with_secret)
+    if has_news:
+        with_secret.run("rollback")
+        assert with_secret.found(f"zebra harbour {SECRET}") == {"other.txt"}
+
+
 def test_it_leaves_also_when_it_was_never_published(site, let_pass):
     site.write("other.txt", prose(0))
     site.update()

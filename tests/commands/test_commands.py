@@ -1,6 +1,5 @@
 import hashlib
 import json
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -106,7 +105,8 @@ def test_a_document_cannot_drive_the_terminal(site):
 def test_export_has_a_hits_fields_and_the_vector(indexed):
     chunks = indexed.json("export", indexed.folder / "out.parquet")["chunks"]
     rows = indexed.exported()
-    assert (len(rows), rows[0].keys()) == (chunks, HIT_FIELDS - {"score"} | {"vector"})
+    of_a_chunk = HIT_FIELDS - {"score", "path", "title", "metadata"}
+    assert (len(rows), rows[0].keys()) == (chunks, of_a_chunk | {"table_header", "vector"})
 
 
 def test_status_foretells_the_cost_exactly(indexed):
@@ -159,7 +159,6 @@ def test_rollback_steps_back_and_index_moves_on(indexed):
         indexed.update()
     assert [indexed.json("rollback")["restored_from"] for _ in range(2)] == [2, 1]
     indexed.run("rollback", status=2)
-    indexed.update(end_rollback=False)
     assert indexed.found("zebra") == {"a.md"}
     assert indexed.json("index")["tokens_encoded"] == 0
     assert (indexed.found("zebra"), indexed.found("yak")) == (set(), {"a.md"})
@@ -173,13 +172,14 @@ def test_doctor_finds_damage_and_its_advice_mends_it(indexed, pattern):
     assert "latechunk index" in indexed.run("doctor", status=1).output
     refused = indexed.run("search", "zebra", "--path", "*", status=1)
     assert len(refused.stderr.splitlines()) == 1
-    shutil.rmtree(indexed.state / pattern.partition("/")[0])
     assert indexed.json("index")["tokens_encoded"] == 0
     indexed.run("doctor")
 
 
 @pytest.mark.parametrize("command", ["--help", "index", "status", "search zebra --mode keyword"])
 def test_quick_commands_load_neither_torch_nor_dagster(indexed, command):
+    if command == "index":  # The first one brings Dagster's record up to date.
+        indexed.run("index")
     python = [sys.executable, "-X", "importtime", "-m", "latechunk_assets", *command.split()]
     done = subprocess.run(python, cwd=indexed.folder, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

@@ -181,7 +181,7 @@ def test_a_slow_writer_does_not_undo_a_quick_one(site):
     slow, (first, second) = Stages(site.project, "slow"), site.project.shards
     slow.raw_documents(first)
     for number in range(4):
-        site.write(f"{number}.txt", "Walrus.")
+        site.write(f"{number}.txt", f"Walrus {number}.")
     site.set(chunker={"max_tokens": 64})
     site.update()
     slow.raw_documents(second)

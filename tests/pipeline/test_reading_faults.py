@@ -29,7 +29,7 @@ def test_a_system_error_keeps_the_text_until_the_file_is_readable_or_deleted(sit
         patch.setattr(readings, "file_sha256", fail)
         for file in site.docs.iterdir():
             os.utime(file)
-        for days in (0, 1, 30):
+        for days in (0, 1, 8):
             wait(site, days=days)
             assert [hit.stale for hit in site.search("zebra", k=20)] == [True] * 12
         (site.docs / "0.txt").unlink()

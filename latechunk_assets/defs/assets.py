@@ -98,7 +98,7 @@ def vector_table(context: dg.AssetExecutionContext, latechunk: ProjectResource) 
     report_settings(ledger, stages.project, ledger.parents("vector_table"))
     before = stages.embedder.usage.tokens_encoded
     draft = draft_generation(stages, allow_shrink=ALLOW_SHRINK_TAG in context.run.tags)
-    figures = {
+    figures: dict[str, Any] = {
         "dagster/row_count": draft.chunks,
         "table": draft.vectors.table,
         "tag": draft.vectors.tag,

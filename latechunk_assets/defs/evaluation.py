@@ -2,9 +2,11 @@
 
 from base64 import b64encode
 from collections import deque
+from functools import partial
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
 from latechunk_assets.defs.assets import RELEASE, Result, usage_figures
 from latechunk_assets.defs.resources import ProjectResource
@@ -22,14 +24,15 @@ from latechunk_assets.runtime.tags import EVALUATION_POOL, SYSTEMS_TAG
 from latechunk_assets.runtime.versions import NO_LABELS, report_settings
 
 SERVED_REPORT = "http://127.0.0.1:8000/report"
-_OPTIONS: dict[str, Any] = {
-    "group_name": "evaluation",
-    "code_version": RELEASE,
-    "pool": EVALUATION_POOL,
-}
 
 
-@dg.asset(deps=["catalog", "eval_labels"], kinds={"pytorch"}, **_OPTIONS)
+@dg.asset(
+    deps=["catalog", "eval_labels"],
+    kinds={"pytorch"},
+    group_name="evaluation",
+    code_version=RELEASE,
+    pool=EVALUATION_POOL,
+)
 def naive_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource) -> Result:
     """Optional, with labels: each chunk of the evaluation's documents, embedded alone."""
     testbed, tags = _begin(context, latechunk)
@@ -50,16 +53,20 @@ def naive_vectors(context: dg.AssetExecutionContext, latechunk: ProjectResource)
             description="Warns if nDCG@10 falls by over 2 points from one generation to the next.",
         )
     ],
-    **_OPTIONS,
+    group_name="evaluation",
+    code_version=RELEASE,
+    pool=EVALUATION_POOL,
 )
 def retrieval_eval(
     context: dg.AssetExecutionContext, latechunk: ProjectResource
 ) -> dg.MaterializeResult:  # type: ignore[type-arg]  # Dagster wants it bare beside checks.
     """Optional, with labels: nDCG@10, recall@10 and MRR of each system, with a verdict."""
     testbed, tags = _begin(context, latechunk)
+    # Beside a check, Dagster warns unless it is told the version that the tags have.
+    result = partial(Result, tags=tags, data_version=dg.DataVersion(tags[DATA_VERSION_TAG]))
     if testbed is None:
         check = dg.AssetCheckResult(passed=True, description="There are no labels to measure by.")
-        return Result(metadata=NOT_EVALUATED, tags=tags, check_results=[check])
+        return result(metadata=NOT_EVALUATED, check_results=[check])
     inputs = evaluation_inputs(testbed.project, testbed.generation)
     asked: Any = context.run.tags.get(SYSTEMS_TAG, "").split()
     evaluation = evaluate(testbed, asked or testbed.project.settings.eval.systems)
@@ -75,7 +82,7 @@ def retrieval_eval(
         "report": dg.MetadataValue.path(report),
         "report, under `latechunk serve`": dg.MetadataValue.url(SERVED_REPORT),
     }
-    return Result(metadata=_figures(evaluation) | facts, tags=tags, check_results=[check])
+    return result(metadata=_figures(evaluation) | facts, check_results=[check])
 
 
 def _begin(

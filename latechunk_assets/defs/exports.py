@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import dagster as dg
 
@@ -66,7 +67,7 @@ def _export(store: str) -> dg.AssetsDefinition:
             project.settings.export.name,
             allow_shrink=bool(is_follower) or ALLOW_SHRINK_TAG in context.run.tags,
         )
-        figures = asdict(changes) | {"dagster/row_count": changes.chunks, "place": place}
-        return Result(metadata=figures, tags=tags)
+        figures: dict[str, Any] = {"dagster/row_count": changes.chunks, "place": place}
+        return Result(metadata=asdict(changes) | figures, tags=tags)
 
     return export

@@ -54,8 +54,9 @@ def run_update(
                 raise LatechunkError(
                     f"The index is up to date, but not its export. {error}"
                 ) from None
+        tokens = sum(sum(_numbers(instance, run_id, "tokens encoded")) for run_id in run_ids)
         forget_old_runs(instance)
-        return sum(sum(_numbers(instance, run_id, "tokens encoded")) for run_id in run_ids)
+        return tokens
 
 
 def run_evaluation(definitions: dg.Definitions, project: Project, systems: Sequence[str]) -> int:

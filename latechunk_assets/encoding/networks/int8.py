@@ -51,9 +51,10 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(end_dim=-2).float()
         tiles = as_tiles(rows, self._instructions.tile)
-        outputs: Tensor = self._bias[:, None].repeat(len(tiles), 1, self._instructions.tile)
+        outputs = self._bias[:, None].repeat(len(tiles), 1, self._instructions.tile)
         add_linear(self._instructions, len(tiles), outputs, tiles, self._weights)
-        return as_rows(outputs)[: len(rows)].to(inputs.dtype).reshape(*inputs.shape[:-1], -1)
+        shaped: Tensor = as_rows(outputs)[: len(rows)].reshape(*inputs.shape[:-1], -1)
+        return shaped.to(inputs.dtype)
 
 
 def as_tiles(rows: Tensor, size: int) -> Tensor:

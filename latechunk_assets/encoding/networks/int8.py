@@ -53,13 +53,12 @@ class Int8Linear(nn.Module):
         tiles = as_tiles(rows, self._instructions.tile)
         outputs = self._bias[:, None].repeat(len(tiles), 1, self._instructions.tile)
         add_linear(self._instructions, len(tiles), outputs, tiles, self._weights)
-        shaped: Tensor = as_rows(outputs)[: len(rows)].reshape(*inputs.shape[:-1], -1)
-        return shaped.to(inputs.dtype)
+        return as_rows(outputs)[: len(rows)].to(inputs.dtype).view(*inputs.shape[:-1], -1)
 
 
 def as_tiles(rows: Tensor, size: int) -> Tensor:
     """From a row for each token to the kernels' order. Zeros fill up the last tile."""
-    return pad(rows, (0, 0, 0, -len(rows) % size)).unflatten(0, (-1, size)).mT.contiguous()
+    return pad(rows, (0, 0, 0, -len(rows) % size)).reshape(-1, size, rows.shape[1]).mT.contiguous()
 
 
 def as_rows(tiles: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from dagster_ui import real_ui
 from services import free_ports
 from support import prose
 
-from latechunk_assets.defs import liveness
+from latechunk_assets.runtime import liveness
 from latechunk_assets.runtime.instance import open_instance
 from latechunk_assets.store.records import shard_of
 

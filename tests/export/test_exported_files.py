@@ -33,7 +33,9 @@ def test_pinecones_layout(indexed, tmp_path, monkeypatch):
         record = records[row["chunk_id"]]
         metadata = json.loads(record["metadata"])
         assert None not in metadata.values()
-        assert {"page": None, "headings": []} | metadata | {"vector": record["values"]} == row
+        assert {"page": None, "page_end": None, "headings": [], "table_header": ""} | metadata | {
+            "vector": record["values"]
+        } == row
 
 
 def test_a_namespaces_folder_is_never_written_over(indexed, tmp_path):

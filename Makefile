@@ -3,25 +3,30 @@ BIN := .venv/bin
 SERVERS := postgresql pgvector redis-server seaweedfs
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 # A process for each core, up to four. A file's tests stay together, as they share fixtures.
-IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q \
+	--numprocesses auto --maxprocesses 4 --dist loadfile
 CORPORA ?= data/documents
 
-.PHONY: demo test test-all test-distributed bench install programs browser
+.PHONY: demo test lint unit test-all test-distributed bench install programs browser
 
 demo: install
 	$(BIN)/latechunk index
 	$(BIN)/python data/demo.py
 	$(BIN)/latechunk eval
 
-test: install
+test: lint unit
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q $(IN_PARALLEL)
+
+unit: install
+	$(PYTEST)
 
 test-all: install programs browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q $(IN_PARALLEL) -m programs
+	$(PYTEST) -m programs
 
 test-distributed: install programs
 	$(BIN)/pytest -q -m distributed

@@ -8,7 +8,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 from served_samples import MARKUP, TOKEN
 
-pytestmark = [pytest.mark.programs, pytest.mark.xdist_group("browser")]
+pytestmark = pytest.mark.programs
 expect.set_options(timeout=15_000)
 
 SCREENS = {"desktop": {"width": 1100, "height": 700}, "phone": {"width": 360, "height": 640}}

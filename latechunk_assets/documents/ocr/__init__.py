@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.util import find_spec
 
-HOW_TO_INSTALL = "install OCR with: pip install 'latechunk[ocr]'"
+HOW_TO_INSTALL = "install OCR with: pip install '.[ocr]' in latechunk's folder"
 
 
 @cache

@@ -111,11 +111,6 @@ class ChunkTable:
         rows = taken.with_row_id().to_arrow()
         return rows.take(pc.index_in(pa.array(row_ids), rows[_ROW])).drop_columns(_ROW)
 
-    def cosines(self, numbers: Sequence[int], vector: Floats) -> Floats:
-        stored = pc.list_flatten(self.read(numbers, ["vector"])["vector"]).to_numpy()
-        # Not a matrix product, in which equal vectors can round differently.
-        return np.asarray((stored.reshape(len(numbers), -1) * vector).sum(axis=1))
-
     def _among(self, doc_ids: Collection[str]) -> NDArray[np.bool_]:
         return np.fromiter(map(doc_ids.__contains__, self.doc_ids), np.bool_, len(self.doc_ids))
 
@@ -141,3 +136,9 @@ class ChunkTable:
         found = search.select([column]).with_row_id(True).limit(count).to_arrow()
         places = self._row_ids.searchsorted(found[_ROW].to_numpy(), sorter=self._by_row_id)
         return dict(zip(self._by_row_id[places].tolist(), found[column].to_pylist(), strict=True))
+
+
+def cosines(rows: pa.Table, vector: Floats) -> Floats:
+    stored = pc.list_flatten(rows["vector"]).to_numpy().reshape(len(rows), -1)
+    # Not a matrix product, in which equal vectors can round differently.
+    return np.asarray((stored * vector).sum(axis=1))

@@ -4,17 +4,17 @@ A name on the first page counts for all of a document's chunks alike. So the nam
 document, and the rest of the question picks the chunk. docs/methods.md works an example through.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from latechunk_assets.arrays import Floats
+from latechunk_assets.arrays import Floats, Ints
 from latechunk_assets.encoding.encoded import Query
-from latechunk_assets.encoding.token_codes import best_matches
-from latechunk_assets.retrieval.chunk_table import ChunkTable
+from latechunk_assets.retrieval.candidates import Candidate, Candidates
+from latechunk_assets.retrieval.chunk_table import ChunkTable, Scores
 from latechunk_assets.retrieval.row_matches import RowMatches
 from latechunk_assets.retrieval.word_matches import WordMatches
-from latechunk_assets.store.lance_table import KEYWORDS
 
 OPENING_CHUNKS = 3
 # The opening shares a match this strong in full, and a weaker one less half of its shortfall.
@@ -33,22 +33,29 @@ PUNCTUATION_WEIGHT = 0.1
 
 
 class ContextScorer:
-    """For one query. A chunk is read and matched once, however many others it is context for."""
+    """For one query."""
 
     def __init__(self, table: ChunkTable, query: Query) -> None:
-        self._table, self._query = table, query
-        self._matches: dict[int, Floats] = {}
+        self._table, self._query, self._candidates = table, query, Candidates(table, query)
 
-    def scores(self, numbers: Sequence[int], cosines: Floats) -> Floats:
+    def scores(self, chunks: Iterable[int]) -> Scores:
         """From about 0 to 1, on one scale for all queries."""
-        read = self._table.read(numbers, [KEYWORDS, "text", "table_header"]).to_pydict()
-        literal = WordMatches.of(self._query.text, read[KEYWORDS])
-        rows = RowMatches.of(self._query.text, literal.words, read["text"], read["table_header"])
+        if not (numbers := sorted(set(chunks))):
+            return {}
+        context = _Context.of(self._table, numbers)
+        candidates, best = self._candidates.read(numbers, context.numbers.tolist())
+        scores = np.array([it.cosine for it in candidates], np.float32)
+        if len(self._query.tokens):
+            matched = self._matched(candidates, context, best)
+            scores = (1 - COSINE_SHARE) * matched + COSINE_SHARE * scores
+        return dict(zip(numbers, scores.tolist(), strict=True))
+
+    def _matched(self, candidates: list[Candidate], context: "_Context", best: Floats) -> Floats:
+        literal = WordMatches.of(self._query.text, [it.terms for it in candidates])
+        rows = RowMatches.of(self._query.text, literal.words, candidates)
         tokens = literal.tokens_of_words(self._query.offsets)
-        if not tokens.shape[1]:
-            return cosines
         is_rare = literal.held & (literal.held.sum(axis=0) <= FEW)
-        matches = self._in_context(numbers, RARE * (is_rare @ tokens))
+        matches = context.matches(best, least=RARE * (is_rare @ tokens))
         matches = np.maximum(matches, NAMED * (literal.named @ tokens))
         matches = np.maximum(matches, HEADED * (rows.in_header @ tokens))
         matches = np.maximum(matches, rows.in_label @ tokens)
@@ -57,29 +64,34 @@ class ContextScorer:
         if literal.words:
             scores += VERBATIM * (1 - scores) * literal.held.all(axis=1)
             scores += LABELLED * (1 - scores) * np.average(rows.in_label, 1, literal.weights)
-        return np.asarray((1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines, np.float32)
+        return np.asarray(scores, np.float32)
 
-    def _in_context(self, numbers: Sequence[int], least: Floats) -> Floats:
-        """A row for each chunk, and a column for each token."""
-        own = np.array(numbers)[:, None]
-        documents = list(map(self._table.document_around, numbers))
+
+@dataclass(frozen=True, slots=True)
+class _Context:
+    """The chunks that bear on some candidates, and for each candidate, its places among those."""
+
+    numbers: Ints
+    own: Ints
+    beside: Ints
+    opening: Ints
+
+    @classmethod
+    def of(cls, table: ChunkTable, candidates: list[int]) -> "_Context":
+        own = np.array(candidates)[:, None]
+        documents = map(table.document_around, candidates)
         first, last = np.array([(it[0], it[-1]) for it in documents]).T[..., None]
         beside = own + list(LENT)
         beside = np.where((first <= beside) & (beside <= last), beside, own)
         opening = np.minimum(first + np.arange(OPENING_CHUNKS), last)
+        numbers = np.unique(np.hstack([own, beside, opening]))
+        return cls(numbers, *map(numbers.searchsorted, (own[:, 0], beside, opening)))
 
-        needed = np.unique(np.hstack([own, beside, opening]))
-        best = self._best_matches(needed.tolist())
-        places = needed.searchsorted(own[:, 0])
-        best[places] = alone = np.maximum(best[places], least)
-        leads = best[needed.searchsorted(beside)] - alone[:, None]
+    def matches(self, best: Floats, least: Floats) -> Floats:
+        """A row for each candidate, and a column for each token."""
+        best[self.own] = alone = np.maximum(best[self.own], least)
+        leads = best[self.beside] - alone[:, None]
         lent = (leads * np.array(list(LENT.values()))[:, None]).max(axis=1)
-        opened = best[needed.searchsorted(opening)].max(axis=1)
+        opened = best[self.opening].max(axis=1)
         shared = opened - SHORTFALL_SHARE * (STRONG - opened).clip(min=0)
         return np.asarray(np.maximum(alone + lent.clip(min=0), shared))
-
-    def _best_matches(self, numbers: list[int]) -> Floats:
-        if new := [number for number in numbers if number not in self._matches]:
-            codes = self._table.read(new, ["codes"])["codes"].to_pylist()
-            self._matches.update(zip(new, best_matches(self._query.tokens, codes), strict=True))
-        return np.stack([self._matches[number] for number in numbers])

@@ -6,13 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from latechunk_assets.arrays import Floats, unit_length
+from latechunk_assets.arrays import unit_length
 from latechunk_assets.choices import Mode
 from latechunk_assets.encoding.encoded import Query
-from latechunk_assets.retrieval.chunk_table import ChunkTable, Scores, Selection
+from latechunk_assets.retrieval.chunk_table import ChunkTable, Scores, Selection, cosines
 from latechunk_assets.retrieval.context_scoring import ContextScorer
 from latechunk_assets.retrieval.fusion import fuse
 from latechunk_assets.retrieval.word_matches import WordMatches
+from latechunk_assets.store.keywords import Terms
 from latechunk_assets.store.lance_table import KEYWORDS
 
 Way = Literal[Mode, "fused"]
@@ -58,36 +59,31 @@ class Ranker:
         nearest = self.table.nearest(
             query.vector, max(PROPOSED * depth, CANDIDATES), self.selection
         )
-        cosines = self._cosines(query, nearest)
-        if not (has_codes and cosines):
-            return Ranking(cosines, self._lacks_words(text, cosines))
+        scores = self._cosines(query, nearest)
+        if not (has_codes and scores):
+            return Ranking(scores, self._lacks_words(text, scores))
         # A cosine says little about whether a passage answers, so the leaders are scored too.
-        leaders = {it: cosines[it] for it in _best(cosines, CANDIDATES)}
-        in_context = _scored(ContextScorer(self.table, query), leaders)
-        return Ranking(cosines, max(in_context.values()) < WEAK_SCORE)
+        in_context = ContextScorer(self.table, query).scores(_best(scores, CANDIDATES))
+        return Ranking(scores, max(in_context.values()) < WEAK_SCORE)
 
     def _in_context(self, query: Query, count: int) -> Scores:
         nearest, bm25 = self._both(query, count)
-        if not (cosines := self._cosines(query, [*nearest, *bm25])):
-            return {}
         scorer = ContextScorer(self.table, query)
-        scores = _scored(scorer, cosines)
+        if not (scores := scorer.scores([*nearest, *bm25])):
+            return {}
         # The chunk that answers may not say which document it is in, and so be found by neither.
-        documents = dict.fromkeys(map(self.table.doc_id, _best(scores, len(scores))))
-        within = self.table.nearest_within(
-            list(documents)[:BEST_DOCUMENTS], query.vector, CANDIDATES
-        )
-        more = self._cosines(query, [number for number in within if number not in cosines])
-        return _scored(scorer, cosines | more) if more else scores
+        documents = list(dict.fromkeys(map(self.table.doc_id, _best(scores, len(scores)))))
+        within = self.table.nearest_within(documents[:BEST_DOCUMENTS], query.vector, CANDIDATES)
+        return scorer.scores([*scores, *within])
 
     def _fused(self, query: Query, count: int) -> Scores:
         nearest, bm25 = self._both(query, count)
-        if not (cosines := self._cosines(query, [*nearest, *bm25])):
+        if not (dense := self._cosines(query, [*nearest, *bm25])):
             return {}
         # A chunk that a full list left out scored at most what its last one did.
         unseen = min(bm25.values()) if len(bm25) == count else 0
-        pairs = [(cosine, bm25.get(number, unseen)) for number, cosine in cosines.items()]
-        return dict(zip(cosines, fuse(*np.array(pairs, np.float32).T).tolist(), strict=True))
+        pairs = [(cosine, bm25.get(number, unseen)) for number, cosine in dense.items()]
+        return dict(zip(dense, fuse(*np.array(pairs, np.float32).T).tolist(), strict=True))
 
     def _both(self, query: Query, count: int) -> tuple[list[int], Scores]:
         with ThreadPoolExecutor(1) as meanwhile:
@@ -96,20 +92,16 @@ class Ranker:
         return nearest.result(), bm25
 
     def _cosines(self, query: Query, numbers: list[int]) -> Scores:
-        numbers = sorted(set(numbers))
-        cosines = self.table.cosines(numbers, query.vector).tolist() if numbers else []
-        return dict(zip(numbers, cosines, strict=True))
+        if not (numbers := sorted(set(numbers))):
+            return {}
+        found = cosines(self.table.read(numbers, ["vector"]), query.vector)
+        return dict(zip(numbers, found.tolist(), strict=True))
 
     def _lacks_words(self, query: str, scores: Scores) -> bool:
         if not scores:
             return True
         keywords = self.table.read(_best(scores, CANDIDATES), [KEYWORDS])[KEYWORDS].to_pylist()
-        return WordMatches.of(query, keywords).best_coverage() < WEAK_COVERAGE
-
-
-def _scored(scorer: ContextScorer, cosines: Scores) -> Scores:
-    values: Floats = np.array(list(cosines.values()), np.float32)
-    return dict(zip(cosines, scorer.scores(list(cosines), values).tolist(), strict=True))
+        return WordMatches.of(query, list(map(Terms.of, keywords))).best_coverage() < WEAK_COVERAGE
 
 
 def _best(scores: Scores, count: int) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latechunk_assets.documents.grid import CELL
+from latechunk_assets.retrieval.candidates import Candidate
 from latechunk_assets.store.keywords import Word, searchable, terms
 
 _NOTE_MARK = re.compile(r"\[[^][]*\]|\^\S+")
@@ -22,20 +23,15 @@ class RowMatches:
     """Whether the word is in the longest label that the query gives in full, as "Total assets"."""
 
     @classmethod
-    def of(
-        cls, query: str, words: list[Word], texts: Sequence[str], headers: Sequence[str | None]
-    ) -> "RowMatches":
-        asked = _terms(query)
-        of_header = {header: _terms(header or "") for header in set(headers)}
-        labels = [
-            _named_label(text, asked) if header else set()
-            for text, header in zip(texts, headers, strict=True)
-        ]
+    def of(cls, query: str, words: list[Word], chunks: Sequence[Candidate]) -> "RowMatches":
+        asked, headers = _terms(query), [it.table_header for it in chunks]
+        of_header = {header: _terms(header) for header in set(headers)}
+        labels = [_named_label(it.rows, asked) for it in chunks]
         matrices = (
             [[word.term in own for word in words] for own in found]
             for found in (map(of_header.__getitem__, headers), labels)
         )
-        return cls(*(np.array(it, np.bool_).reshape(len(texts), len(words)) for it in matrices))
+        return cls(*(np.array(it, np.bool_).reshape(len(chunks), len(words)) for it in matrices))
 
 
 def _named_label(text: str, asked: set[str]) -> set[str]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from latechunk_assets.arrays import Floats
 from latechunk_assets.chunking.tokens import TokenOffsets
-from latechunk_assets.store.keywords import Word, label_terms, query_words, terms
+from latechunk_assets.store.keywords import Terms, Word, query_words
 
 # Words are weighed as if among this many chunks at least, so that a few all alike prove nothing.
 FEWEST_CHUNKS = 20
@@ -26,11 +26,11 @@ class WordMatches:
     """Whether the word is in the file's name, the title or the headings."""
 
     @classmethod
-    def of(cls, query: str, keywords: Sequence[str]) -> "WordMatches":
+    def of(cls, query: str, chunks: Sequence[Terms]) -> "WordMatches":
         words = query_words(query)
-        asked, shape = [word.term for word in words], (len(keywords), len(words))
-        held = [[term in own for term in asked] for own in map(terms, keywords)]
-        labels = [frozenset(label_terms(each)) for each in keywords]
+        asked, shape = [word.term for word in words], (len(chunks), len(words))
+        held = [[term in own.all for term in asked] for own in chunks]
+        labels = [own.of_labels for own in chunks]
         named = {own: _named(asked, own) for own in set(labels)}
         matrices = (held, [named[own] for own in labels])
         return cls(words, *(np.array(it, np.bool_).reshape(shape) for it in matrices))

@@ -29,6 +29,17 @@ class Word(NamedTuple):
     term: str
 
 
+class Terms(NamedTuple):
+    """Of a chunk's keywords."""
+
+    all: set[str]
+    of_labels: frozenset[str]
+
+    @classmethod
+    def of(cls, keywords: str) -> "Terms":
+        return cls(terms(keywords), frozenset(terms(keywords.partition("\n")[0])))
+
+
 def searchable(text: str) -> str:
     text = _plain(text)
     return " ".join([text, *(word.term for word in _special_words(text))])
@@ -47,10 +58,6 @@ def name_words(path: str) -> str:
 
 def terms(keywords: str) -> set[str]:
     return set(_WORD.findall(keywords.casefold()))
-
-
-def label_terms(keywords: str) -> set[str]:
-    return terms(keywords.partition("\n")[0])
 
 
 def query_words(query: str) -> list[Word]:

@@ -40,16 +40,17 @@ def best_matches(projected: Floats, chunks: Sequence[bytes]) -> Floats:
 
     `projected` has a row for each query token, with its distance from each plane.
     """
-    import torch  # The query's model has loaded it already.
+    from scipy.sparse import csr_array  # Indexing has no need of it.
 
     # What each value of each byte of a code adds to each cosine. A token matches itself at 1.
     scaled = projected / np.abs(projected).sum(axis=1, keepdims=True).clip(min=1e-12)
     shares = (_SIGNS_OF_BYTE @ scaled.T.reshape(BYTES, 8, -1)).reshape(BYTES * 256, -1)
     codes = np.frombuffer(b"".join(chunks), np.uint8).reshape(-1, BYTES)
-    rows = codes + np.arange(0, BYTES * 256, 256, dtype=np.int32)
-    cosines = torch.nn.functional.embedding_bag(
-        torch.from_numpy(rows), torch.from_numpy(shares), mode="sum"
-    ).numpy()
+    # On one thread. Torch's would go on spinning afterwards, on the cores that LanceDB needs.
+    places = (codes + np.arange(0, BYTES * 256, 256, dtype=np.int32)).ravel()
+    starts = np.arange(0, codes.size + 1, BYTES, dtype=np.int32)
+    picks = csr_array((np.ones(codes.size, np.float32), places, starts), (len(codes), len(shares)))
+    cosines = picks @ shares
     counts = np.array([len(chunk) // BYTES for chunk in chunks])
     best = np.zeros((len(chunks), len(projected)), np.float32)
     if counts.any():

@@ -26,7 +26,7 @@ BEST_DOCUMENTS = 3
 # A vector index proposes this many chunks for each one wanted, and true cosines decide.
 PROPOSED = 6
 # A reply is weak if no hit scores this much in context, or else has this share of the query.
-WEAK_SCORE, WEAK_COVERAGE = 0.54, 0.3
+WEAK_SCORE, WEAK_COVERAGE = 0.54, 0.35
 
 
 @dataclass(frozen=True, slots=True)

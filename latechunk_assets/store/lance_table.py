@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +31,8 @@ UNINDEXED_ROWS = 1_000
 ROWS_IN_A_SMALL_FILE = 4_096
 UNINDEXED_WRITES = 25
 DELETIONS_AT_ONCE = 10_000
+# A search pays for each file that it takes rows from. This many batches hold about 500 MB.
+BATCHES_IN_A_FILE = 8
 # Earlier generations read a table's earlier versions. Retention deletes whole tables.
 _NEVER = timedelta(days=36_500)
 
@@ -96,8 +99,10 @@ class TableWriter:
 
     def add(self, rows: Iterable[tables.Row]) -> None:
         # LanceDB would pull a stream from a thread of its own, and wrap the errors in it.
-        for batch in tables.batched(rows, self._schema):
-            self._table.add(batch)
+        batches = tables.batched(rows, self._schema)
+        while several := list(islice(batches, BATCHES_IN_A_FILE)):
+            self._table.add(pa.Table.from_batches(several))
+            del several  # Before the next are made.
 
     def update_indices(self, language: Language, writes: int) -> None:
         from lancedb.index import FTS, BTree, IvfRq

@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SERVERS := postgresql pgvector redis-server seaweedfs
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
 # A process for each core, up to four. A file's tests stay together, as they share fixtures.
-PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q \
-	--numprocesses auto --maxprocesses 4 --dist loadfile
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 CORPORA ?= data/documents
 
 .PHONY: demo test lint unit test-all test-distributed bench install programs browser
@@ -23,7 +23,7 @@ lint: install
 	$(BIN)/lint-imports
 
 unit: install
-	$(PYTEST)
+	$(PYTEST) $(IN_PARALLEL)
 
 test-all: install programs browser
 	$(PYTEST) -m programs

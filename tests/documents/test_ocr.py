@@ -9,7 +9,7 @@ from latechunk_assets.documents.limits import UnreadableFile
 from latechunk_assets.documents.ocr import engine, pictures
 from latechunk_assets.documents.sections import page_at
 
-INSTALL = r"pip install 'latechunk\[ocr\]'"
+INSTALL = r"pip install '\.\[ocr\]'"
 LINES = [line.encode() for line in LEFT + RIGHT]
 LETTERS = range(ord("a"), ord("z") + 1)
 

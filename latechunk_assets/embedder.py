@@ -41,8 +41,6 @@ class Usage:
     seconds_encoding: float = 0
     windows_encoded: int = 0
     windows_cached: int = 0
-    tokens_needed: int = 0
-    """What the model would have read with an empty cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +160,6 @@ class Embedder:
     ) -> dict[str, Encoded]:
         made = self.cache.load(key for key, _ in windows)
         missing = {key: window for key, window in windows if key not in made}
-        self.usage.tokens_needed += sum(len(window) for _, window in windows)
         self.usage.windows_cached += len(windows) - len(missing)
         advance(
             sum(len(it.pools) for _, it in windows) - sum(len(it.pools) for it in missing.values())

@@ -2,23 +2,17 @@
 
 from collections.abc import Collection
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from latechunk_assets.store.document_rows import document_columns
 from latechunk_assets.store.keywords import name_words, searchable, terms
 from latechunk_assets.store.records import Generation
-from latechunk_assets.store.state import State, for_each
-from latechunk_assets.store.tables import DOCUMENTS, scan
-
-_COLUMNS = ["doc_id", "content"]
+from latechunk_assets.store.state import State
 
 
 def groups_of_copies(state: State, generation: Generation) -> list[list[str]]:
     """The shortest id of a group comes first, since copying a file lengthens its name."""
-    names = [shard.raw_documents.table for shard in generation.shards.values()]
-    shards = for_each(lambda name: list(scan(state, name, _COLUMNS)), names)
-    schema = pa.schema(map(DOCUMENTS.field, _COLUMNS))
-    rows = pa.Table.from_batches([batch for own in shards for batch in own], schema).drop_null()
+    rows = document_columns(state, generation, ["doc_id", "content"]).drop_null()
     groups = rows.group_by("content").aggregate([("doc_id", "list")])["doc_id_list"]
     several = groups.filter(pc.greater(pc.list_value_length(groups), 1)).to_pylist()
     return [sorted(group, key=lambda doc_id: (len(doc_id), doc_id)) for group in several]

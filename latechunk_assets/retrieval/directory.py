@@ -17,9 +17,10 @@ from latechunk_assets.retrieval.metadata_column import Mask, MetadataColumn
 from latechunk_assets.retrieval.options import SearchOptions
 from latechunk_assets.retrieval.path_column import PathColumn
 from latechunk_assets.retrieval.values import as_text
+from latechunk_assets.store.document_rows import document_columns
 from latechunk_assets.store.records import Generation
-from latechunk_assets.store.state import State, for_each
-from latechunk_assets.store.tables import DOCUMENTS, count_values, scan
+from latechunk_assets.store.state import State
+from latechunk_assets.store.tables import count_values, scan
 
 # A filter's result takes a byte a document, and some forty more as a set of ids.
 MASKS_KEPT = 256
@@ -135,10 +136,7 @@ class Directory:
     def _table(self) -> pa.Table:
         with self._loading:
             if self._loaded is None:
-                names = [shard.raw_documents.table for shard in self._generation.shards.values()]
-                shards = for_each(lambda name: list(scan(self._state, name, _COLUMNS)), names)
-                schema = pa.schema(map(DOCUMENTS.field, _COLUMNS))
-                self._loaded = pa.Table.from_batches([it for own in shards for it in own], schema)
+                self._loaded = document_columns(self._state, self._generation, _COLUMNS)
             return self._loaded
 
     @cached_property

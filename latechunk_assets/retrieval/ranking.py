@@ -25,7 +25,8 @@ FUSED_CANDIDATES = 100
 BEST_DOCUMENTS = 3
 # A vector index proposes this many chunks for each one wanted, and true cosines decide.
 PROPOSED = 6
-# A reply is weak if no hit scores this much in context, or else has this share of the query.
+# A reply is weak if no hit scores this much in context. Where no codes are read, it is weak if
+# no hit has this share of the query's words.
 WEAK_SCORE, WEAK_COVERAGE = 0.54, 0.35
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 
+import pyarrow as pa
+
 from latechunk_assets.chunking.chunkers import Chunk, chunk_text
 from latechunk_assets.chunking.tokens import Tokenizer
 from latechunk_assets.config import ChunkerSettings
@@ -12,8 +14,8 @@ from latechunk_assets.documents.document import Document, Heading, Table
 from latechunk_assets.documents.sections import page_at, split_sections
 from latechunk_assets.fingerprint import fingerprint
 from latechunk_assets.store.records import Generation, Receipt
-from latechunk_assets.store.state import State
-from latechunk_assets.store.tables import Row, RowsByDocument, read_rows
+from latechunk_assets.store.state import State, for_each
+from latechunk_assets.store.tables import DOCUMENTS, Row, RowsByDocument, read_rows, scan
 
 CHUNK_ID_DIGITS = 20
 _OPTIONAL = ("headings", "table_header")
@@ -102,6 +104,14 @@ def versions(state: State, raw: Receipt) -> dict[str, str]:
 def generation_versions(state: State, generation: Generation) -> dict[str, str]:
     shards = (versions(state, shard.raw_documents) for shard in generation.shards.values())
     return {doc_id: version for shard in shards for doc_id, version in shard.items()}
+
+
+def document_columns(state: State, generation: Generation, columns: Sequence[str]) -> pa.Table:
+    """Some columns of all of a generation's documents."""
+    names = [shard.raw_documents.table for shard in generation.shards.values()]
+    shards = for_each(lambda name: list(scan(state, name, columns)), names)
+    schema = pa.schema(map(DOCUMENTS.field, columns))
+    return pa.Table.from_batches([batch for own in shards for batch in own], schema)
 
 
 def chunked_documents(
